@@ -1,0 +1,44 @@
+// Takes an imported graph through the pipeline. Errors are MLIR diagnostics on the module's context.
+#pragma once
+
+#include "runtime/format/Contents.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/DialectRegistry.h"
+
+#include <functional>
+#include <string>
+
+namespace remx {
+
+struct CompileOptions {
+  /// "host", "x86-64-v3", "x86-64-v4" or one of LLVM's CPU names.
+  std::string target = "host";
+  /// "auto" lets the cost model choose, "onednn" uses it wherever it applies, "none" never does.
+  std::string libraries = "auto";
+  /// "f32", or "strict" to rule out the algorithms that change the arithmetic.
+  std::string precision = "f32";
+  /// Told the name of each stage as it starts.
+  std::function<void(llvm::StringRef)> progress;
+};
+
+/// Registers every dialect that the pipeline reads or writes.
+void registerDialects(mlir::DialectRegistry &registry);
+
+/// Runs shape inference alone, leaving `module` in the mx dialect with every type ranked.
+mlir::LogicalResult inferShapes(mlir::ModuleOp module);
+
+/// Compiles `module`, which is consumed: it is left in a low-level form.
+mlir::FailureOr<format::Contents> compile(mlir::ModuleOp module, const CompileOptions &options);
+
+/// The stages that `emit` takes, in pipeline order.
+llvm::ArrayRef<llvm::StringLiteral> emitStages();
+
+/// Compiles `module` as far as `stage` and returns its IR or assembly there.
+mlir::FailureOr<std::string> emit(mlir::ModuleOp module, const CompileOptions &options,
+                                  llvm::StringRef stage);
+
+/// The CPU name and features that `target` stands for on this machine, as a cache key.
+std::string describeTarget(llvm::StringRef target);
+
+} // namespace remx

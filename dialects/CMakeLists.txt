@@ -1,0 +1,3 @@
+add_subdirectory(nn)
+add_subdirectory(mx)
+add_subdirectory(exec)

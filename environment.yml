@@ -1,0 +1,37 @@
+# The whole toolchain. `./dev` installs it into .dev/toolchain.
+name: remx
+channels:
+  - conda-forge
+dependencies:
+  # Compiler infrastructure
+  - clangxx=21.1.8
+  - clang-tools=21.1.8
+  - llvmdev=21.1.8
+  - mlir=21.1.8
+  - lld=21.1.8
+  - sysroot_linux-64=2.28
+  - zlib=1.3
+  - zstd=1.5
+  - libxml2-devel=2.15
+  # Libraries
+  - onednn=3.13.4=threadpool*
+  - cli11=2.7
+  - fmt=12.2
+  - libarchive=3.8
+  - simdjson=4.6
+  - xxhash=0.8
+  # Python binding
+  - python=3.12
+  - nanobind=2.12
+  - numpy=2.5
+  # Build, test and lint
+  - ccache=4.14
+  - cmake=4.4
+  - ninja=1.13
+  - gtest=1.17
+  - gmock=1.17
+  - lit=22.1
+  - pytest=9.1
+  - pytest-xdist=3.8
+  - mypy=1.20
+  - ruff=0.16

@@ -1,0 +1,49 @@
+// The contract between compiled code and the runtime. Stored modules depend on every line of it:
+// tables and descriptors may grow at the end, and nothing else may change.
+#pragma once
+
+#include <cstdint>
+
+namespace remx::abi {
+
+/// One call's state. Compiled code only hands it back to the table.
+struct Run;
+
+/// Every pointer that the runtime gives compiled code, inputs aside, is aligned to this.
+constexpr int64_t alignment = 64;
+
+/// A dense row-major input whose type and rank the runtime has checked against the manifest. The
+/// host program checks the extents.
+struct Input {
+  int64_t structSize;
+  const void *data;
+  const int64_t *shape;
+};
+
+/// Computes the work items [begin, end) of one step. `frame` holds its addresses, then its extents.
+/// `scratch` belongs to the calling thread. Items are independent, and neighbours share data.
+using Kernel = void (*)(const int64_t *frame, int64_t begin, int64_t end, void *scratch);
+
+/// A function that fails records why in the Run, and the host program returns at once.
+struct HostTable {
+  int64_t structSize;
+  /// Called once, before any launch. Returns the uninitialised arena, or null.
+  void *(*reserve)(Run *, int64_t arenaBytes, int64_t scratchBytesPerThread);
+  /// Memory whose size depends on the data; it lives until the run ends. Null on failure.
+  void *(*allocate)(Run *, int64_t bytes);
+  /// Storage for output `index`, whose type and rank are in the manifest. Null on failure.
+  void *(*allocateOutput)(Run *, int64_t index, const int64_t *shape);
+  /// Runs all of a kernel's items, of which there may be none. `cycles` estimates their total cost
+  /// on one core, so that short kernels stay on the calling thread.
+  void (*launch)(Run *, int64_t step, Kernel, const int64_t *frame, int64_t items, int64_t cycles);
+  /// Runs a `library::Routine` on the frame that library_calls.h gives for it. Zero on success.
+  int64_t (*callLibrary)(Run *, int64_t step, int64_t routine, const int64_t *frame);
+  /// Reports that the shapes fail the manifest's guard number `guard`.
+  void (*reject)(Run *, int64_t guard);
+};
+
+/// The host program, at offset 0 of a module's code. Returns zero on success.
+using Entry = int64_t (*)(const HostTable *, Run *, const Input *const *inputs,
+                          const void *weights);
+
+} // namespace remx::abi
