@@ -1,0 +1,59 @@
+// An MXNet symbol file as plain data, and the cuts that can be made in it.
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace remx::mxnet {
+
+/// One output of a node.
+struct Entry {
+  uint32_t node = 0;
+  uint32_t output = 0;
+};
+
+struct Node {
+  /// The operator as the file spells it; "null" for a variable.
+  std::string op;
+  /// Not necessarily unique.
+  std::string name;
+  std::map<std::string, std::string, std::less<>> attributes;
+  llvm::SmallVector<Entry, 2> inputs;
+
+  bool isVariable() const { return op == "null"; }
+};
+
+struct Graph {
+  /// For messages.
+  std::string fileName;
+  /// Only those that a head depends on, in MXNet's depth-first order, so each follows its inputs.
+  std::vector<Node> nodes;
+  std::vector<Entry> heads;
+  /// Of the MXNet that wrote the file: major * 10000 + minor * 100 + patch.
+  int64_t version = 800;
+  /// Whether an unknown extent is written -1 rather than 0.
+  bool numpyShapes = false;
+};
+
+/// Reads a symbol file of any generation and upgrades it as MXNet 1.9.1 does.
+llvm::Expected<Graph> parseGraph(llvm::StringRef text, llvm::StringRef fileName);
+
+/// The part of `graph` that inference needs to compute the layers in `names`, which become its
+/// heads in that order. Labels are dropped. A name is that of an output (`fc1_output`) or of its
+/// node (`fc1`); with none, the heads stay. Everything in Import.h takes the result of this.
+llvm::Expected<Graph> selectOutputs(const Graph &graph, llvm::ArrayRef<std::string> names);
+
+/// What MXNet calls an output: `fc1_output`.
+std::string outputName(const Graph &graph, Entry entry);
+/// The names of the heads.
+std::vector<std::string> outputNames(const Graph &graph);
+/// The name of every operator's visible outputs, in graph order.
+std::vector<std::string> layerNames(const Graph &graph);
+
+} // namespace remx::mxnet
