@@ -1,0 +1,36 @@
+// The `--input` and `-o` options of the command-line tools. Failures throw remx::Error.
+#pragma once
+
+#include "frontends/arrays/Array.h"
+#include "runtime/include/remx/runtime.hpp"
+
+#include <filesystem>
+
+namespace remx::tools {
+
+/// Reads each `name=x.npy`, `x.npy` or `several.npz`. An array given no name has an empty one.
+std::vector<arrays::NamedArray> loadInputs(std::span<const std::string> arguments);
+
+/// Puts `given` in the order of `names`. A model's only input may be left unnamed. One error lists
+/// everything that is missing, unknown or repeated.
+std::vector<arrays::Array> orderInputs(std::span<const arrays::NamedArray> given,
+                                       std::span<const std::string> names);
+
+/// Describes `array`, which must outlive the run, to the runtime.
+remx_input asInput(const arrays::Array &array);
+
+/// Takes over `tensor` without a copy.
+arrays::Array asArray(Tensor tensor);
+
+/// Orders `given`, converts it to the module's types and runs. The results have the outputs' names.
+std::vector<arrays::NamedArray> runModule(const Module &module,
+                                          std::span<const arrays::NamedArray> given, int threads);
+
+/// Renames the second "x" to "x_1", the third to "x_2", and so on, avoiding the other names.
+void makeNamesUnique(std::span<arrays::NamedArray> outputs);
+
+/// Writes an npz file with unique names, or an npy file if `path` ends so and there is one output.
+/// NumPy has no bfloat16, so that is widened to float32.
+void writeOutputs(const std::filesystem::path &path, std::vector<arrays::NamedArray> outputs);
+
+} // namespace remx::tools
