@@ -1,0 +1,103 @@
+"""What real MXNet says. These functions are called through `remote.start_oracle`."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import mxnet as mx
+import numpy as np
+
+from reference import graphs, seeding, symbols
+from reference.seeding import Array
+
+
+def write_symbol(outputs: list[symbols.Symbol], path: Path) -> None:
+    """Saves recorded expressions as one graph. Unnamed nodes are numbered from zero."""
+    with mx.name.NameManager():
+        heads = symbols.replay(outputs, mx.sym)
+    mx.sym.Group([head.as_nd_ndarray() if _is_numpy(head) else head for head in heads]).save(
+        str(path)
+    )
+
+
+def write_zoo_symbol(name: str, path: Path) -> None:
+    """Saves an architecture from Gluon's model zoo."""
+    with mx.name.NameManager():
+        network = mx.gluon.model_zoo.vision.get_model(name, prefix="")
+        network(mx.sym.var("data")).save(str(path))
+
+
+def write_cut_symbol(source: Path, outputs: Sequence[str] | None, path: Path) -> None:
+    """Saves the part of a graph that `outputs` need."""
+    path.write_text(json.dumps(graphs.cut(graphs.read(source), outputs), indent=1))
+
+
+def write_params(arrays: Mapping[str, Array], path: Path) -> None:
+    mx.nd.save(str(path), {key: _to_mxnet(array) for key, array in arrays.items()})
+
+
+def read_params(path: Path) -> dict[str, Array]:
+    """Returns dense arrays under their keys as stored."""
+    try:
+        arrays = mx.nd.load(str(path))
+    except mx.MXNetError:
+        # MXNet reads a file only in the shape mode that wrote it.
+        with mx.np_shape():
+            arrays = mx.nd.load(str(path))
+    return {key: array.asnumpy() for key, array in dict(arrays).items()}
+
+
+def seed_params(
+    symbol: Path,
+    path: Path,
+    inputs: Mapping[str, Array],
+    outputs: Sequence[str] | None = None,
+    weights: Mapping[str, Array] | None = None,
+    seed: int = 0,
+) -> None:
+    """Saves a checkpoint with `weights`, and seeded values for the rest that `outputs` need."""
+    graph = _load(symbol, outputs)
+    weights = dict(weights or {})
+    weights |= seeding.seed_weights(graph, {**inputs, **weights}, seed)
+    auxiliary = set(graph.list_auxiliary_states())
+    write_params(
+        {f"{'aux' if name in auxiliary else 'arg'}:{name}": weights[name] for name in weights}, path
+    )
+
+
+def output_names(symbol: Path, outputs: Sequence[str] | None = None) -> list[str]:
+    return list(_load(symbol, outputs).list_outputs())
+
+
+def run(
+    symbol: Path, params: Path, inputs: Mapping[str, Array], outputs: Sequence[str] | None = None
+) -> list[Array]:
+    """Runs inference and returns the outputs in order."""
+    values = {key.split(":", 1)[-1]: array for key, array in read_params(params).items()}
+    with mx.np_shape("is_np_shape" in graphs.read(symbol).get("attrs", {})):
+        executor = bind(_load(symbol, outputs), {**values, **inputs})
+        return [output.asnumpy() for output in executor.forward(is_train=False)]
+
+
+def bind(graph: Any, values: Mapping[str, Array]) -> Any:
+    """Binds for inference. Labels get zeros; any other variable must be in `values`."""
+    arrays = {name: _to_mxnet(values[name]) for name in graph.list_inputs() if name in values}
+    labels = [name for name in graph.list_arguments() if name.startswith(graphs.UNREAD_LABEL)]
+    if labels:
+        inferred, _, _ = graph.infer_shape(**{name: array.shape for name, array in arrays.items()})
+        shapes = dict(zip(graph.list_arguments(), inferred, strict=True))
+        arrays |= {name: mx.nd.zeros(shapes[name]) for name in labels}
+    return graph.bind(mx.cpu(), args=arrays, aux_states=arrays, grad_req="null")
+
+
+def _load(path: Path, outputs: Sequence[str] | None) -> Any:
+    return mx.sym.load_json(json.dumps(graphs.cut(graphs.read(path), outputs)))
+
+
+def _to_mxnet(array: Array) -> Any:
+    return mx.nd.array(np.ascontiguousarray(array), dtype=array.dtype)
+
+
+def _is_numpy(symbol: Any) -> bool:
+    return isinstance(symbol, mx.sym.np._Symbol)
