@@ -10,9 +10,8 @@
 #pragma once
 
 #include "dialects/nn/Expr.h"
-#include "frontends/arrays/Params.h"
+#include "frontends/arrays/Array.h"
 #include "frontends/mxnet/Graph.h"
-#include "runtime/format/Manifest.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -20,6 +19,9 @@
 #include <optional>
 
 namespace remx::mxnet {
+
+/// What `arrays::readParams` returns. A name may or may not start with "arg:" or "aux:".
+using Params = std::vector<arrays::NamedArray>;
 
 /// Names every operator of `graph` that remx lacks and every attribute that it cannot honour, and
 /// the layers where the graph can be cut to avoid them.
@@ -38,13 +40,13 @@ struct Input {
 /// The data inputs of `graph`, in MXNet's order: the variables named in `declared`, and those that
 /// have no value in `params` and are not weights. Fails if `params` lacks a weight that is not
 /// declared, or if a declared name is no variable. With null `params`, no weight is missed.
-llvm::Expected<std::vector<Input>> findInputs(const Graph &graph, const arrays::Params *params,
+llvm::Expected<std::vector<Input>> findInputs(const Graph &graph, const Params *params,
                                               llvm::ArrayRef<std::string> declared);
 
 struct ImportOptions {
   /// Null imports the graph without its weights: their shapes are inferred, and the module can be
   /// inspected but not compiled.
-  const arrays::Params *params = nullptr;
+  const Params *params = nullptr;
   /// By input name. A variable named here is an input even if it is stored or looks like a weight.
   std::map<std::string, nn::Shape> shapes;
   /// By input name.

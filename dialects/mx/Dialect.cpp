@@ -1,0 +1,53 @@
+// Registration of the mx dialect, its generated code, and its view of element types.
+#include "dialects/mx/Ops.h"
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <fmt/format.h>
+
+using namespace mlir;
+
+#include "dialects/mx/Dialect.cpp.inc"
+#include "dialects/mx/Enums.cpp.inc"
+#define GET_TYPEDEF_CLASSES
+#include "dialects/mx/Types.cpp.inc"
+#define GET_OP_CLASSES
+#include "dialects/mx/Ops.cpp.inc"
+
+namespace remx::mx {
+
+void MXDialect::initialize() {
+  addTypes<UnknownType>();
+  addOperations<
+#define GET_OP_LIST
+#include "dialects/mx/Ops.cpp.inc"
+      >();
+}
+
+std::string dtypeName(Type element) {
+  if (element.isInteger(1))
+    return "bool";
+  if (element.isBF16())
+    return "bfloat16";
+  const char *integer = element.isUnsignedInteger() ? "uint" : "int";
+  return fmt::format("{}{}", isa<FloatType>(element) ? "float" : integer,
+                     element.getIntOrFloatBitWidth());
+}
+
+Type promote(Type a, Type b) {
+  if (a == b)
+    return a;
+  if (isa<FloatType>(a) != isa<FloatType>(b))
+    return isa<FloatType>(a) ? a : b;
+  if (a.getIntOrFloatBitWidth() != b.getIntOrFloatBitWidth())
+    return a.getIntOrFloatBitWidth() > b.getIntOrFloatBitWidth() ? a : b;
+  // Neither of two types of one width holds the other.
+  Builder builder(a.getContext());
+  if (isa<FloatType>(a))
+    return builder.getF32Type();
+  return builder.getIntegerType(a.getIntOrFloatBitWidth() < 32 ? 32 : 64);
+}
+
+} // namespace remx::mx

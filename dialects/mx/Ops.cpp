@@ -1,0 +1,100 @@
+// What the attributes of mx ops imply, where shape rules and lowerings must agree on it.
+#include "dialects/mx/Ops.h"
+
+#include <cmath>
+
+using namespace mlir;
+using remx::nn::Expr;
+
+namespace remx::mx {
+
+Range DeconvolutionOp::getKept(size_t axis, const Expr &extent) {
+  Expr full = (extent - 1) * getStride()[axis] + getSpan(axis);
+  if (std::optional<ArrayRef<int64_t>> target = getTarget()) {
+    Expr begin = nn::ceilDiv(full - (*target)[axis], 2);
+    return {begin, begin + (*target)[axis]};
+  }
+  return {getPad()[axis], full - getPad()[axis] + getAdj()[axis]};
+}
+
+Type BinaryOp::getCommonType(Type lhs, Type rhs) {
+  Type common = promote(lhs, rhs);
+  if (getNumpy() && getKind() == BinaryKind::Div && !isa<FloatType>(common))
+    return Float32Type::get(getContext());
+  return common;
+}
+
+Type ScalarOp::getCommonType(Type input) {
+  if (isa<FloatType>(input))
+    return input;
+  if (getNumpy() && getKind() == BinaryKind::Div)
+    return Float32Type::get(getContext());
+  if (getFractional())
+    return Float64Type::get(getContext());
+  return input.isInteger(1) ? IntegerType::get(getContext(), 64) : input;
+}
+
+std::optional<int64_t> ScalarOp::getSmallExponent() {
+  double exponent = getScalar();
+  if (getKind() != BinaryKind::Power || getReversed() || exponent != std::trunc(exponent) ||
+      std::abs(exponent) > 16)
+    return std::nullopt;
+  return int64_t(exponent);
+}
+
+SmallVector<int64_t> ReshapeOp::getCodes() {
+  return getReverse() ? llvm::to_vector(llvm::reverse(getShape())) : llvm::to_vector(getShape());
+}
+
+SmallVector<int64_t> TransposeOp::getPermutation(size_t rank) {
+  if (getAxes().empty())
+    return llvm::to_vector(llvm::reverse(llvm::seq<int64_t>(int64_t(rank))));
+  return llvm::map_to_vector(getAxes(), [&](int64_t axis) { return int64_t(wrapAxis(axis, rank)); });
+}
+
+bool ReduceOp::reduces(size_t axis, size_t rank) {
+  std::optional<ArrayRef<int64_t>> axes = getAxes();
+  auto names = [&](int64_t listed) { return wrapAxis(listed, rank) == axis; };
+  return !axes || llvm::any_of(*axes, names) != getExclude();
+}
+
+int64_t RnnOp::getRows() {
+  if (getMode() == RnnMode::Lstm)
+    return 4 * getHidden();
+  return getMode() == RnnMode::Gru ? 3 * getHidden() : getHidden();
+}
+
+Expr RnnOp::getWeightsOffset(int64_t layer, const Expr &features) {
+  if (layer == 0)
+    return 0;
+  Expr columns = features + getHidden() + (layer - 1) * (getDirections() + 1) * getHidden();
+  return columns * getDirections() * getRows();
+}
+
+Range SliceOp::getBounds(const Expr &extent) {
+  bool forwards = getStep() > 0;
+  Expr lowest = forwards ? 0 : -1;
+  Expr highest = forwards ? extent : extent - 1;
+  auto resolve = [&](std::optional<int64_t> bound, const Expr &otherwise) {
+    if (!bound)
+      return otherwise;
+    if (getStrict())
+      return *bound < 0 ? extent + *bound : Expr(*bound);
+    return *bound < 0 ? nn::max(extent + *bound, lowest) : nn::min(*bound, highest);
+  };
+  return {resolve(getBegin(), forwards ? lowest : highest),
+          resolve(getEnd(), forwards ? highest : lowest)};
+}
+
+Range SplitOp::getPiece(int64_t piece, const Expr &extent) {
+  auto count = int64_t(getPieces().size());
+  auto start = [&](int64_t at) -> Expr {
+    if (std::optional<ArrayRef<int64_t>> starts = getStarts())
+      return at == count ? extent : (*starts)[at];
+    Expr even = nn::floorDiv(extent, count) * at;
+    return getUneven() ? even + nn::min(at, nn::mod(extent, count)) : even;
+  };
+  return {start(piece), start(piece + 1)};
+}
+
+} // namespace remx::mx

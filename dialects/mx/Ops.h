@@ -1,0 +1,69 @@
+// The mx dialect. The .td file of each operator family documents its ops.
+#pragma once
+
+#include "dialects/nn/Ops.h"
+
+namespace remx::mx {
+
+/// In a declared shape, an extent that consumers decide.
+constexpr int64_t unknownExtent = -1;
+
+/// The values of `mx.reshape` that are not extents. All but `Drop` are those of MXNet's Reshape.
+enum ReshapeCode : int8_t {
+  Copy = 0,
+  /// Whatever the element count leaves.
+  Infer = -1,
+  CopyRest = -2,
+  Merge = -3,
+  /// Into the next two values, one of which may be `Infer`.
+  Split = -4,
+  /// An axis of extent 1.
+  Drop = -5,
+};
+
+/// Positions on an axis, from `begin` up to but excluding `end`.
+struct Range {
+  nn::Expr begin, end;
+
+  nn::Expr size() const { return end - begin; }
+};
+
+/// `axis` counted from the first, where a negative one counts from the last.
+inline size_t wrapAxis(int64_t axis, size_t rank) { return axis < 0 ? axis + rank : axis; }
+
+/// What MXNet calls an element type: "float32".
+std::string dtypeName(mlir::Type element);
+/// The type to which MXNet's NumPy operators convert two operands.
+mlir::Type promote(mlir::Type a, mlir::Type b);
+
+} // namespace remx::mx
+
+#include "dialects/mx/Dialect.h.inc"
+#include "dialects/mx/Enums.h.inc"
+#define GET_TYPEDEF_CLASSES
+#include "dialects/mx/Types.h.inc"
+#define GET_OP_CLASSES
+#include "dialects/mx/Ops.h.inc"
+
+namespace remx::mx {
+
+inline bool isPredicate(BinaryKind kind) { return kind >= BinaryKind::Equal; }
+
+namespace detail {
+template <typename... Ops, typename Visitor>
+bool visitAs(mlir::Operation *op, Visitor &visitor) {
+  return ((llvm::isa<Ops>(op) && (visitor(llvm::cast<Ops>(op)), true)) || ...);
+}
+} // namespace detail
+
+/// Calls `visitor` with `op` as its own class, so that an op which it cannot take fails the build.
+/// Returns false for an op of another dialect.
+template <typename Visitor>
+bool visit(mlir::Operation *op, Visitor visitor) {
+  return detail::visitAs<
+#define GET_OP_LIST
+#include "dialects/mx/Ops.cpp.inc"
+      >(op, visitor);
+}
+
+} // namespace remx::mx

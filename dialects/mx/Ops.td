@@ -1,0 +1,19 @@
+#ifndef REMX_MX_OPS
+#define REMX_MX_OPS
+
+include "dialects/mx/Base.td"
+
+include "dialects/mx/Convolution.td"
+include "dialects/mx/Creation.td"
+include "dialects/mx/Elementwise.td"
+include "dialects/mx/Image.td"
+include "dialects/mx/Indexing.td"
+include "dialects/mx/Layout.td"
+include "dialects/mx/Normalization.td"
+include "dialects/mx/Pooling.td"
+include "dialects/mx/Product.td"
+include "dialects/mx/Reduction.td"
+include "dialects/mx/Sequence.td"
+include "dialects/mx/Slicing.td"
+
+#endif // REMX_MX_OPS

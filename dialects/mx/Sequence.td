@@ -1,0 +1,42 @@
+// Operators on batches of sequences. `axis` is that of time, 0 or 1; the other is the batch.
+
+def MX_RnnMode : MX_Enum<"RnnMode", "a recurrent cell", ["Relu", "Tanh", "Lstm", "Gru"]>;
+
+def MX_RnnOp : MX_Op<"rnn",
+    "$mode operands `hidden` $hidden `layers` $layers (`bidirectional` $bidirectional^)?"> {
+  let summary = "A stack of recurrent layers over an input of shape (T, N, I)";
+  let description = [{
+    `parameters` is one vector: all weights, then all biases, each by layer and then direction, with
+    the input's part before the recurrent one. Each state is (layers * directions, N, hidden).
+  }];
+  let arguments = (ins MX_RnnMode:$mode, MX_Tensor:$input, MX_Tensor:$parameters,
+                       Variadic<MX_Tensor>:$states, MX_Int:$hidden, MX_Int:$layers,
+                       UnitAttr:$bidirectional);
+  let results = (outs MX_Tensor:$output, Variadic<MX_Tensor>:$finalStates);
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    int64_t getDirections() { return getBidirectional() ? 2 : 1; }
+    /// The rows of each weight matrix: `hidden` for each gate.
+    int64_t getRows();
+    /// Where the weights of `layer` begin in `parameters`, given the input's last extent. The biases
+    /// begin where one more layer would.
+    nn::Expr getWeightsOffset(int64_t layer, const nn::Expr &features);
+  }];
+}
+
+def MX_SequenceMaskOp : MX_Op<"sequence_mask", "operands `axis` $axis `value` $value"> {
+  let summary = "Replaces the steps from each sequence's length on";
+  let arguments = (ins MX_Tensor:$input, MX_Tensor:$lengths, MX_Int:$axis, MX_Real:$value);
+  let hasVerifier = 1;
+}
+
+def MX_SequenceLastOp : MX_Op<"sequence_last", "operands `axis` $axis"> {
+  let summary = "The last step of each sequence";
+  let arguments = (ins MX_Tensor:$input, MX_Tensor:$lengths, MX_Int:$axis);
+  let hasVerifier = 1;
+}
+
+def MX_SequenceReverseOp : MX_Op<"sequence_reverse", "operands"> {
+  let summary = "Reverses each sequence along axis 0, leaving its padding in place";
+  let arguments = (ins MX_Tensor:$input, MX_Tensor:$lengths);
+}
