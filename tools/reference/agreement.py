@@ -11,7 +11,6 @@ Array = NDArray[Any]
 # Bounds on max |actual - expected| / max |expected|, for each output.
 MODEL_TOLERANCE = 1e-4
 OPERATOR_TOLERANCE = 1e-5
-FLOAT64_TOLERANCE = 1e-12
 
 
 def relative_error(actual: Array, expected: Array) -> float:
@@ -22,11 +21,13 @@ def relative_error(actual: Array, expected: Array) -> float:
     return float(error / max(np.abs(wanted).max(initial=0.0), np.finfo(np.float32).tiny))
 
 
-def differences(actual: Sequence[Array], expected: Sequence[Array], tolerance: float) -> list[str]:
-    """Describes each output that disagrees."""
+def differences(
+    actual: Sequence[Array], expected: Sequence[Array], tolerance: float | Sequence[float]
+) -> list[str]:
+    """Describes each output that disagrees, given one tolerance or one for each."""
     if len(actual) != len(expected):
         return [f"{len(actual)} outputs, expected {len(expected)}"]
-    found = (_difference(*pair, tolerance) for pair in zip(actual, expected, strict=True))
+    found = map(_difference, actual, expected, np.broadcast_to(tolerance, len(expected)))
     return [f"output {index}: {text}" for index, text in enumerate(found) if text]
 
 
@@ -52,7 +53,9 @@ def why_dead(output: Array) -> str | None:
 
 def _difference(actual: Array, expected: Array, tolerance: float) -> str | None:
     if actual.shape != expected.shape or actual.dtype != expected.dtype:
-        return f"{actual.dtype}{list(actual.shape)}, expected {expected.dtype}{list(expected.shape)}"
+        return (
+            f"{actual.dtype}{list(actual.shape)}, expected {expected.dtype}{list(expected.shape)}"
+        )
     if expected.dtype.kind != "f":
         wrong = np.count_nonzero(actual != expected)
         return f"{wrong} of {expected.size} elements differ" if wrong else None

@@ -39,6 +39,13 @@ def attributes(node: Node) -> dict[str, str]:
     return {**node.get("param", {}), **node.get("attr", {}), **node.get("attrs", {})}
 
 
+def drop_tuning_hints(graph: Graph) -> Graph:
+    """Removes an attribute that NVIDIA's builds write and stock MXNet refuses."""
+    for node in graph["nodes"]:
+        node.get("attrs", {}).pop("cublas_algo_fwd_prec", None)
+    return graph
+
+
 def cut(graph: Graph, outputs: Sequence[str] | None) -> Graph:
     """Keeps what `outputs` need (the heads, by default), and gives each loss head a bare label."""
     nodes = [dict(node) for node in graph["nodes"]]
@@ -73,7 +80,10 @@ def logits(graph: Graph) -> list[str]:
         if node["op"] in _SATURATING or attributes(node).get("act_type") == "sigmoid":
             source, index = node["inputs"][0][:2]
             suffix = index if nodes[source]["op"] == "SliceChannel" else ""
-            names.append(f"{nodes[source]['name']}_output{suffix}")
+            name = nodes[source]["name"]
+            # A name that two nodes share cannot be asked for.
+            if sum(other["name"] == name for other in nodes) == 1:
+                names.append(f"{name}_output{suffix}")
     return names
 
 

@@ -92,7 +92,8 @@ def bind(graph: Any, values: Mapping[str, Array]) -> Any:
 
 
 def _load(path: Path, outputs: Sequence[str] | None) -> Any:
-    return mx.sym.load_json(json.dumps(graphs.cut(graphs.read(path), outputs)))
+    graph = graphs.cut(graphs.read(path), outputs)
+    return mx.sym.load_json(json.dumps(graphs.drop_tuning_hints(graph)))
 
 
 def _to_mxnet(array: Array) -> Any:

@@ -53,8 +53,10 @@ def seed_weights(symbol: Any, given: Mapping[str, Array], seed: int) -> dict[str
                 fresh[slot] = source["name"]
         if node["op"] == "_zeros":
             node["attrs"]["shape"] = str(shapes[node["name"] + "_output"])
-        results[index] = _invoke(node, [value(entry) for entry in node["inputs"]])
-        if node["op"] in _LINEAR and 1 in fresh:
+        inputs = [value(entry) for entry in node["inputs"]]
+        results[index] = _invoke(node, inputs)
+        # A recurrent layer first sees a zero state, which says nothing about its gain.
+        if node["op"] in _LINEAR and 1 in fresh and inputs[0].asnumpy().any():
             level = _rms(results[index][0])
             results[index][0] /= level
             for name in fresh.values():

@@ -40,6 +40,10 @@ class Symbol:
     # The number of outputs is unknown here, so iterating by index would never end.
     __iter__ = None
 
+    def as_numpy(self) -> "Symbol":
+        """The same value, as the operators in `sym.np` and `sym.npx` want it."""
+        return Symbol(operator.methodcaller("as_np_ndarray"), (self,))
+
 
 @dataclass(frozen=True)
 class _Namespace:

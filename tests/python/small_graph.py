@@ -1,0 +1,145 @@
+"""Writes a small graph with real MXNet and compares remx with it.
+
+    def test_scaled_convolution(any_graph):
+        x = any_graph.input(N, 3, H, W)
+        any_graph.check(sym.Convolution(x, kernel=(3, 3), num_filter=8) * 2)
+
+Weights that the test does not give are seeded. Several outputs cost one compile.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+import remx
+
+from reference import agreement
+from reference.agreement import MODEL_TOLERANCE, OPERATOR_TOLERANCE
+from reference.remote import Remote
+from reference.snapshot import Snapshot
+from reference.symbols import sym
+
+TRIALS = 3
+
+
+@dataclass(frozen=True)
+class Varying:
+    """An extent with a size for each trial. A static graph sees only the first."""
+
+    name: str
+    sizes: tuple[int, int, int]
+
+
+# The sizes include 1, which broadcasts, and fall on both sides of a vector's length.
+N = Varying("n", (2, 1, 3))
+H = Varying("h", (9, 14, 8))
+W = Varying("w", (12, 7, 35))
+T = Varying("t", (5, 17, 1))
+
+
+def assert_matches(actual, expected, tolerance=MODEL_TOLERANCE, context=""):
+    __tracebackhide__ = True
+    if problems := agreement.differences(actual, expected, tolerance):
+        pytest.fail("\n".join([f"remx differs from MXNet {context}", *problems]))
+
+
+def assert_alive(outputs):
+    __tracebackhide__ = True
+    for index, output in enumerate(outputs):
+        if reason := agreement.why_dead(output):
+            pytest.fail(f"MXNet's output {index} proves nothing: {reason}")
+
+
+@dataclass
+class Checkpoint:
+    """A saved graph with its weights, and the inputs that they were calibrated on."""
+
+    oracle: Remote
+    symbol: Path
+    params: Path
+    inputs: dict
+
+    def expected(self, inputs=None, outputs=None):
+        return self.oracle.run(self.symbol, self.params, inputs or self.inputs, outputs)
+
+    def load(self, **options):
+        return remx.load(self.symbol, params=self.params, **options)
+
+    def compile(self, path, **options):
+        remx.compile(self.symbol, params=self.params, **options).save(path)
+        return path
+
+
+class SmallGraph:
+    def __init__(self, oracle, folder, rng):
+        self.rng = rng
+        self.symbolic = False
+        self._oracle = oracle
+        self._files = Snapshot(folder)
+        self._inputs = {}
+        self._weights = {}
+
+    def input(self, *shape, name=None, draw=None):
+        """Adds an input. `draw(shape)` makes its values, which are standard normal by default."""
+        name = name or f"data{len(self._inputs) or ''}"
+        self._inputs[name] = (shape, draw or self.rng.standard_normal)
+        return sym.var(name)
+
+    def weight(self, values, name=None):
+        """Adds a parameter with the given values."""
+        name = name or f"weight{len(self._weights)}"
+        self._weights[name] = np.asarray(values, np.float32)
+        return sym.var(name)
+
+    def uniform(self, low, high):
+        return lambda shape: self.rng.uniform(low, high, shape)
+
+    def integers(self, low, high):
+        return lambda shape: self.rng.integers(low, high, shape)
+
+    def draw_inputs(self, trial=0):
+        def size(extent):
+            return extent.sizes[trial] if isinstance(extent, Varying) else extent
+
+        return {
+            name: np.asarray(draw(tuple(map(size, shape))), np.float32)
+            for name, (shape, draw) in self._inputs.items()
+        }
+
+    def symbolic_shapes(self):
+        return {
+            name: tuple(extent.name if isinstance(extent, Varying) else extent for extent in shape)
+            for name, (shape, _) in self._inputs.items()
+        }
+
+    def save(self, *outputs):
+        """Writes model-symbol.json and model-0000.params into the test's folder."""
+        symbol, params = self._files.symbol, self._files.params
+        inputs = self.draw_inputs()
+        self._files.folder.mkdir(exist_ok=True)
+        self._oracle.write_symbol(list(outputs), symbol)
+        self._oracle.seed_params(
+            symbol, params, inputs, weights=self._weights, seed=self.rng.integers(2**31)
+        )
+        return Checkpoint(self._oracle, symbol, params, inputs)
+
+    def check(self, *outputs, tolerance=OPERATOR_TOLERANCE, flat=False, **options):
+        """Compares with MXNet. `flat` admits constant and two-valued results, such as masks."""
+        __tracebackhide__ = True
+        checkpoint = self.save(*outputs)
+        folder = self._files.folder
+        # A failure leaves what `remx verify` needs in the test's folder.
+        np.savez(folder / "inputs.npz", **checkpoint.inputs)
+        if self.symbolic:
+            shapes = self.symbolic_shapes()
+            model = remx.load(checkpoint.compile(folder / "model.remx", shapes=shapes, **options))
+        else:
+            model = checkpoint.load(**options)
+        for trial in range(TRIALS if self.symbolic else 1):
+            inputs = self.draw_inputs(trial) if trial else checkpoint.inputs
+            expected = checkpoint.expected(inputs)
+            if trial == 0 and not flat:
+                assert_alive(expected)
+            shapes = {name: array.shape for name, array in inputs.items()}
+            assert_matches(model.run(inputs), expected, tolerance, f"on {shapes} in {folder}")

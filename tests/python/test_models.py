@@ -1,0 +1,122 @@
+"""Published models, loaded unedited, against a live run of MXNet."""
+
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+import remx
+
+from reference import agreement, catalog, graphs
+from reference.remote import RemoteError
+from small_graph import Checkpoint, assert_alive, assert_matches
+
+DETECTION = "needs detection post-processing"
+CUSTOM = "calls Python code through Custom, and that code is not in the model"
+FORK = "uses an operator that stock MXNet lacks"
+INT8 = "is quantised to int8"
+
+# Models that do not run whole: an operator that stops each, and why. The float ones are still
+# tested up to the cut that tools/reference/models.toml or their about.json gives.
+LEFT_OUT = {
+    "captcha-lstm-warpctc": ("WarpCTC", FORK),
+    "crnn-gru-warpctc": ("WarpCTC", FORK),
+    "deep3d": ("DepthDot", FORK),
+    "faster-rcnn-face-r50": ("Custom", CUSTOM),
+    "gluoncv-maskrcnn-r18": ("argsort", f"{DETECTION} and ordering operators"),
+    "gluoncv-ssd512-r50": ("box_nms", DETECTION),
+    "int8-fcn-r101": ("_sg_mkldnn_conv", INT8),
+    "int8-ncf": ("_sg_mkldnn_fully_connected", INT8),
+    "int8-resnet50-v1": ("_sg_mkldnn_conv", INT8),
+    "int8-shufflenas": ("_sg_mkldnn_conv", INT8),
+    "int8-ssd512-mobilenet": ("_sg_mkldnn_conv", INT8),
+    "int8-wide-deep": ("SliceSplitEmbeddingConcatFuse", f"{INT8} and {FORK}"),
+    "lightcnn-moon": ("MoonOutput", FORK),
+    "mobilenet-v1-channelwise": ("ChannelwiseConvolution", FORK),
+    "sockeye-transformer": ("Custom", CUSTOM),
+    "ssd-sagemaker-r50": ("MultiBoxDetection", DETECTION),
+    "ssd300-vgg-09": ("MultiBoxTarget", DETECTION),
+    "yolov3-mobilefacedet": ("box_nms", DETECTION),
+}
+# MXNet 0.7 rounded pooled sizes up and 1.9.1 rounds them down, so 1.9.1 refuses this graph at its
+# first Concat of a pooled and a strided branch. It too is tested up to there.
+BROKEN_IN_MXNET = {"inception-bn-2015": "ch_concat_3c_chconcat"}
+
+
+def runnable_models():
+    names = catalog.published_names()
+    if not names:
+        reason = f"no models in {catalog.PUBLISHED}; set REMX_TEST_MODELS"
+        return [pytest.param(None, marks=pytest.mark.skip(reason=reason))]
+    models = map(catalog.find, names)
+    return [
+        # A model's tests go to one worker, which seeds its weights once.
+        pytest.param(model, id=model.name, marks=pytest.mark.xdist_group(model.name))
+        for model in models
+        if model.symbol and (model.name not in LEFT_OUT or model.outputs)
+    ]
+
+
+class ReferenceRun:
+    """MXNet's results for a model's own outputs, followed by the logits behind them."""
+
+    def __init__(self, oracle, model, folder):
+        self.model = model
+        self.checkpoint = Checkpoint(oracle, *model.files(oracle, folder), model.inputs())
+        heads = oracle.output_names(model.symbol, model.outputs)
+        logits = graphs.logits(graphs.cut(graphs.read(model.symbol), model.outputs))
+        self.names = list(dict.fromkeys(heads + logits))
+        self.results = self.checkpoint.expected(outputs=self.names)
+        self.head_results = self.results[: len(heads)]
+        # Trained weights may saturate a softmax on random input; its logits must then carry the test.
+        assert_alive(self.results[len(heads) :] if model.params and logits else self.results)
+
+
+@pytest.fixture(scope="module", params=runnable_models())
+def reference(request, oracle, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    yield ReferenceRun(oracle, request.param, folder)
+    shutil.rmtree(folder)
+
+
+def test_jit_matches_mxnet(reference):
+    model = reference.checkpoint.load(outputs=reference.model.outputs)
+    assert_matches(model.run(reference.checkpoint.inputs), reference.head_results)
+
+
+def test_saved_module_matches_mxnet_down_to_the_logits(reference, remx_run, tmp_path):
+    module = reference.checkpoint.compile(
+        tmp_path / "model.remx", shapes=reference.model.shapes, outputs=reference.names
+    )
+    assert_matches(remx_run(module, reference.checkpoint.inputs), reference.results)
+
+
+@pytest.mark.parametrize("name", LEFT_OUT)
+def test_model_left_out_names_its_unsupported_operator(name, published, oracle, tmp_path):
+    model = published(name)
+    operator, _ = LEFT_OUT[name]
+    params = model.params or tmp_path / "model-0000.params"
+    if not model.params:
+        # MXNet cannot seed these graphs, and the operator has to be reported regardless.
+        oracle.write_params({"arg:unused": np.zeros(1, np.float32)}, params)
+    with pytest.raises(remx.Error, match=operator) as failure:
+        remx.compile(model.symbol, params=params, shapes=model.shapes)
+    assert "support" in str(failure.value)
+
+
+@pytest.mark.parametrize("name", BROKEN_IN_MXNET)
+def test_model_that_mxnet_refuses_is_refused_at_the_same_node(name, published, oracle, tmp_path):
+    model = published(name)
+    params = tmp_path / "model-0000.params"
+    with pytest.raises(RemoteError, match=BROKEN_IN_MXNET[name]):
+        oracle.seed_params(model.symbol, params, model.inputs())
+    command = ["remx", "inspect", model.symbol, "--shape", "data=1,3,224,224"]
+    finished = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert BROKEN_IN_MXNET[name] in finished.stdout + finished.stderr
+
+
+def test_linear_regression_gives_its_published_output(published):
+    model = published("sagemaker-linreg")
+    result = remx.load(model.symbol, params=model.params)(np.array([[1, 2]], np.float32))
+    published_output = np.array([[4.9999918937683105]], np.float32)
+    assert_matches([result], [published_output], agreement.OPERATOR_TOLERANCE)
