@@ -1,7 +1,17 @@
 remx_tablegen(remx_passes_generated Passes.td Passes.h.inc "-gen-pass-decls -name Remx")
 
+# What every pass may rely on.
+remx_mlir_library(remx_target
+  SOURCES Target.cpp Winograd.cpp
+  LINK remx_exec
+  GENERATED remx_passes_generated)
+
 add_subdirectory(shapes)
 add_subdirectory(legalize)
 add_subdirectory(optimize)
 add_subdirectory(schedule)
 add_subdirectory(cpu)
+
+remx_mlir_library(remx_pipeline
+  SOURCES Compile.cpp FoldConstants.cpp Pipeline.cpp
+  LINK remx_shapes remx_legalize remx_optimize remx_schedule remx_cpu remx_format remx_runtime)

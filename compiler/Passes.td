@@ -17,4 +17,78 @@ def LegalizePass : Pass<"mx-legalize", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::remx::nn::NNDialect"];
 }
 
+//===-- optimize --------------------------------------------------------------------------------===//
+
+def SimplifyPass : Pass<"nn-simplify", "::mlir::func::FuncOp"> {
+  let summary = "Simplify indices from loop ranges, and drop repeated and unused work";
+}
+
+def FoldNormsPass : Pass<"nn-fold-norms", "::mlir::func::FuncOp"> {
+  let summary = "Fold each nn.scale_shift into the weights before it, or expand it";
+}
+
+def SelectAlgorithmsPass : Pass<"nn-select-algorithms", "::mlir::func::FuncOp"> {
+  let summary = "Choose how each structured op is computed, and pack its operands to suit";
+  let options = [
+    Option<"libraries", "libraries", "std::string", [{"auto"}], "auto, onednn or none">,
+    Option<"strict", "strict", "bool", "false", "Rule out algorithms that change the arithmetic">
+  ];
+}
+
+def FoldConstantsPass : Pass<"nn-fold-constants", "::mlir::func::FuncOp"> {
+  let summary = "Compute now what depends only on weights";
+  let description = [{
+    The constant part of the graph is compiled for this machine and run once, so there is no
+    interpreter to keep in step with the code generator.
+  }];
+  let dependentDialects = ["::remx::exec::ExecDialect", "::mlir::LLVM::LLVMDialect",
+                           "::mlir::cf::ControlFlowDialect", "::mlir::scf::SCFDialect",
+                           "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"];
+}
+
+def FusePass : Pass<"nn-fuse", "::mlir::func::FuncOp"> {
+  let summary = "Inline computes into their readers where that repeats no work";
+}
+
+def FuseEpiloguesPass : Pass<"nn-fuse-epilogues", "::mlir::func::FuncOp"> {
+  let summary = "Attach elementwise computes to the convolution or matmul that feeds them";
+}
+
+def AssignLayoutsPass : Pass<"nn-assign-layouts", "::mlir::func::FuncOp"> {
+  let summary = "Give every stored tensor an axis order, with copies where two orders meet";
+  let description = [{
+    Afterwards each part of a concatenation, and each result of the program, has a producer that can
+    write it in place.
+  }];
+}
+
+//===-- schedule --------------------------------------------------------------------------------===//
+
+def OutlinePass : Pass<"nn-to-exec", "::mlir::ModuleOp"> {
+  let summary = "Place tensors in buffers, and cut the program into kernels and library calls";
+  let dependentDialects = ["::remx::exec::ExecDialect"];
+}
+
+def MergeKernelsPass : Pass<"exec-merge-kernels", "::mlir::ModuleOp"> {
+  let summary = "Keep one of each set of equal kernels";
+}
+
+def PlanArenaPass : Pass<"exec-plan-arena", "::remx::exec::ProgramOp"> {
+  let summary = "Pack the buffers into one arena, reusing memory between their lifetimes";
+}
+
+//===-- cpu -------------------------------------------------------------------------------------===//
+
+def GenerateCpuPass : Pass<"exec-to-cpu", "::mlir::ModuleOp"> {
+  let summary = "Generate vector code for each kernel, and native code for the host program";
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect"];
+}
+
+def LowerToLlvmPass : Pass<"cpu-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Expand math functions into polynomials, and lower everything to the LLVM dialect";
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::cf::ControlFlowDialect",
+                           "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"];
+}
+
 #endif // REMX_PASSES

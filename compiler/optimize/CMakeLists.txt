@@ -1,0 +1,4 @@
+remx_mlir_library(remx_optimize
+  SOURCES AssignLayouts.cpp Constants.cpp CostModel.cpp Equivalence.cpp FoldNorms.cpp Fuse.cpp
+          FuseEpilogues.cpp Layout.cpp Packing.cpp PostOps.cpp SelectAlgorithms.cpp Simplify.cpp
+  LINK remx_target)

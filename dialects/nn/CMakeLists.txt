@@ -5,5 +5,6 @@ remx_tablegen(remx_nn_generated Ops.td
   Ops.h.inc -gen-op-decls           Ops.cpp.inc -gen-op-defs)
 
 remx_mlir_library(remx_nn
-  SOURCES Compute.cpp Dialect.cpp Expr.cpp Ops.cpp Syntax.cpp Weights.cpp
+  SOURCES Bodies.cpp Compute.cpp Dialect.cpp Expr.cpp Hints.cpp Ops.cpp Ranges.cpp Syntax.cpp
+          Weights.cpp
   GENERATED remx_nn_generated)

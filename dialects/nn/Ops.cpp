@@ -1,6 +1,7 @@
 // The verifiers of the nn dialect.
 #include "dialects/nn/Ops.h"
 
+#include "dialects/nn/Ranges.h"
 #include "dialects/nn/Syntax.h"
 
 #include "mlir/IR/Builders.h"
@@ -139,6 +140,20 @@ LogicalResult ConvOp::verify() {
   return verifyShape(*this, "bias", getBias(), out[1]);
 }
 
+Expr ConvOp::getPaddedExtent(size_t axis) {
+  return (shapeOf(getResult())[axis + 2] - 1) * getStrides()[axis] +
+         (getWindow()[axis] - 1) * getDilations()[axis] + 1;
+}
+
+bool ConvOp::readsPastEnd(size_t axis) {
+  return !Ranges().provesNonNegative(shapeOf(getInput())[axis + 2] + getPads()[axis] -
+                                     getPaddedExtent(axis));
+}
+
+bool ConvOp::readsPadding() {
+  return getPads()[0] != 0 || getPads()[1] != 0 || readsPastEnd(0) || readsPastEnd(1);
+}
+
 LogicalResult MatmulOp::verify() {
   Shape in = shapeOf(getInput());
   Shape out = shapeOf(getResult());
@@ -157,6 +172,12 @@ LogicalResult MatmulOp::verify() {
   return verifyShape(*this, "bias", getBias(), out.back());
 }
 
+int64_t gateCount(Cell cell) {
+  if (cell == Cell::Lstm)
+    return 4;
+  return cell == Cell::Gru ? 3 : 1;
+}
+
 LogicalResult RnnOp::verify() {
   bool lstm = getCell() == Cell::Lstm;
   if (getStates().size() != (lstm ? 2U : 1U) || getFinalStates().size() != getStates().size())
@@ -167,7 +188,7 @@ LogicalResult RnnOp::verify() {
     return emitOpError("expects an input and recurrent weights of rank 3");
   const Expr &directions = recurrent[0];
   const Expr &hidden = recurrent[2];
-  Expr rows = hidden * (lstm ? 4 : getCell() == Cell::Gru ? 3 : 1);
+  Expr rows = hidden * gateCount(getCell());
   return failure(
       failed(verifyShape(*this, "input weights", getInputWeights(), {directions, rows, in[2]})) ||
       failed(verifyShape(*this, "recurrent weights", getRecurrentWeights(),

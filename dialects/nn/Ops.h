@@ -41,3 +41,9 @@ WeightStore &weightsOf(mlir::MLIRContext *context);
 #include "dialects/nn/Attrs.h.inc"
 #define GET_OP_CLASSES
 #include "dialects/nn/Ops.h.inc"
+
+namespace remx::nn {
+
+int64_t gateCount(Cell cell);
+
+} // namespace remx::nn

@@ -209,6 +209,13 @@ def NN_ConvOp : NN_Op<"conv", [Pure]> {
     build($_builder, $_state, type, input, weights, bias, window, strides, dilations, pads, groups,
           AlgorithmAttr(), ::mlir::DenseI64ArrayAttr(), false);
   }]>];
+  let extraClassDeclaration = [{
+    /// The extent of the input, padding included, that the windows cover on spatial axis 0 or 1.
+    Expr getPaddedExtent(size_t axis);
+    /// Whether the last window may reach past the input on that axis.
+    bool readsPastEnd(size_t axis);
+    bool readsPadding();
+  }];
   let hasVerifier = 1;
 }
 
@@ -249,6 +256,22 @@ def NN_RnnOp : NN_Op<"rnn", [Pure]> {
   let results = (outs NN_F32Tensor:$output, Variadic<NN_F32Tensor>:$finalStates);
   let assemblyFormat = "$cell operands attr-dict `:` functional-type(operands, results)";
   let hasVerifier = 1;
+}
+
+def NN_RecurrenceOp : NN_Op<"recurrence", [Pure]> {
+  let summary = "The sequential half of an nn.rnn";
+  let description = [{
+    The input is (T, N, D * G * H): every gate's input term, which one matmul computes for all steps.
+    The weights are the recurrent ones, packed for `tile` as (D, panels, H, panel width), and the
+    bias is the recurrent one. States and results are those of `nn.rnn`.
+  }];
+  let arguments = (ins NN_Cell:$cell, NN_F32Tensor:$input, NN_F32Tensor:$weights,
+                       NN_F32Tensor:$bias, Variadic<NN_F32Tensor>:$states,
+                       OptionalAttr<DenseI64ArrayAttr>:$tile);
+  let results = (outs NN_F32Tensor:$output, Variadic<NN_F32Tensor>:$finalStates);
+  let assemblyFormat = [{
+    $cell operands (`tile` $tile^)? attr-dict `:` functional-type(operands, results)
+  }];
 }
 
 def NN_NonzeroOp : NN_Op<"nonzero"> {

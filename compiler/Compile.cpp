@@ -1,0 +1,107 @@
+#include "compiler/Compile.h"
+
+#include "compiler/Passes.h"
+#include "compiler/Pipeline.h"
+#include "compiler/Target.h"
+#include "compiler/cpu/Assemble.h"
+#include "compiler/cpu/Native.h"
+#include "dialects/mx/Ops.h"
+
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+using namespace mlir;
+
+namespace remx {
+namespace {
+
+constexpr StringLiteral llvmStage = "llvm";
+constexpr StringLiteral assemblyStage = "asm";
+
+LogicalResult checkChoice(ModuleOp module, StringRef option, StringRef value,
+                          ArrayRef<StringLiteral> choices) {
+  if (llvm::is_contained(choices, value))
+    return success();
+  return emitError(module.getLoc()) << "'" << value << "' is not a value of " << option
+                                    << "; use one of " << llvm::join(choices, ", ");
+}
+
+LogicalResult applyOptions(ModuleOp module, const CompileOptions &options) {
+  if (!Target::parse(options.target))
+    return emitError(module.getLoc())
+           << "'" << options.target << "' is not a supported target; use host, x86-64-v2, "
+           << "x86-64-v3, x86-64-v4 or LLVM's name for an x86-64 CPU";
+  Target::set(module, options.target);
+  return failure(
+      failed(checkChoice(module, "libraries", options.libraries, {"auto", "onednn", "none"})) ||
+      failed(checkChoice(module, "precision", options.precision, {"f32", "strict"})));
+}
+
+/// Runs the pipeline up to and including the stage called `last`, or to its end.
+LogicalResult runStages(ModuleOp module, const CompileOptions &options, StringRef last = {}) {
+  if (failed(applyOptions(module, options)))
+    return failure();
+  for (const Stage &stage : stages()) {
+    if (options.progress)
+      options.progress(stage.activity);
+    PassManager passes(module.getContext());
+    passes.enableVerifier(std::getenv("REMX_VERIFY_IR") != nullptr);
+    stage.addPasses(passes, options);
+    if (failed(passes.run(module)))
+      return failure();
+    if (stage.name == last)
+      break;
+  }
+  return success();
+}
+
+} // namespace
+
+void registerDialects(DialectRegistry &registry) {
+  registry.insert<mx::MXDialect, nn::NNDialect, exec::ExecDialect, arith::ArithDialect,
+                  cf::ControlFlowDialect, func::FuncDialect, LLVM::LLVMDialect, math::MathDialect,
+                  scf::SCFDialect, ub::UBDialect, vector::VectorDialect>();
+  registerBuiltinDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+}
+
+LogicalResult inferShapes(ModuleOp module) { return runStages(module, {}, stages().front().name); }
+
+FailureOr<format::Contents> compile(ModuleOp module, const CompileOptions &options) {
+  if (failed(runStages(module, options)))
+    return failure();
+  if (options.progress)
+    options.progress("generating machine code");
+  return cpu::assemble(module);
+}
+
+ArrayRef<StringLiteral> emitStages() {
+  static const SmallVector<StringLiteral> names = [] {
+    auto all = llvm::map_to_vector(stages(), [](const Stage &stage) { return stage.name; });
+    all.append({llvmStage, assemblyStage});
+    return all;
+  }();
+  return names;
+}
+
+FailureOr<std::string> emit(ModuleOp module, const CompileOptions &options, StringRef stage) {
+  if (failed(checkChoice(module, "--emit", stage, emitStages())) ||
+      failed(runStages(module, options, stage)))
+    return failure();
+  if (stage == llvmStage || stage == assemblyStage)
+    return cpu::printNative(module, stage == llvmStage ? cpu::Text::LlvmIr : cpu::Text::Assembly);
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  module.print(stream);
+  return text + "\n";
+}
+
+std::string describeTarget(StringRef name) {
+  std::optional<Target> target = Target::parse(name);
+  return target ? fmt::format("{} {} {}", target->cpu, target->level, target->l2Bytes) : name.str();
+}
+
+} // namespace remx

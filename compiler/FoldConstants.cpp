@@ -1,0 +1,138 @@
+// Folds constants by compiling them. It sits beside the pipeline because it runs the pipeline.
+#include "compiler/Passes.h"
+#include "compiler/Pipeline.h"
+#include "compiler/cpu/Assemble.h"
+#include "compiler/optimize/Constants.h"
+#include "compiler/optimize/Layout.h"
+#include "compiler/optimize/Simplify.h"
+#include "remx/runtime.hpp"
+#include "runtime/format/Writer.h"
+
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace remx {
+#define GEN_PASS_DEF_FOLDCONSTANTSPASS
+#include "compiler/Passes.h.inc"
+
+namespace {
+
+int64_t elementsOf(Value tensor) { return cast<TensorType>(tensor.getType()).getNumElements(); }
+
+/// A fill or a broadcast is cheaper to fuse into its readers than to store. Weights are row-major.
+bool isWorthStoring(Operation *op) {
+  Value result = op->getResult(0);
+  if (std::optional<Order> order = orderOf(result))
+    return sameOrder(result, *order, rowMajor(order->size()));
+  int64_t consumed = 0;
+  for (Value source : tensorsUsedBy(op))
+    consumed += elementsOf(source);
+  return elementsOf(result) <= consumed;
+}
+
+/// The part of a program that is to be computed now.
+struct ConstantPart {
+  SmallVector<nn::ConstantOp> weights;
+  SmallVector<Operation *> ops;
+  /// What the rest of the program uses.
+  SmallVector<Value> results;
+
+  explicit ConstantPart(Block &program) {
+    DenseSet<Value> constants = findConstants(program);
+    DenseSet<Value> usedLater;
+    DenseSet<Value> usedNow;
+    for (Operation &op : llvm::reverse(program)) {
+      Value result = op.getNumResults() == 1 ? op.getResult(0) : Value();
+      if (auto weight = dyn_cast<nn::ConstantOp>(op)) {
+        if (usedNow.contains(result))
+          weights.push_back(weight);
+        continue;
+      }
+      bool isConstant = constants.contains(result);
+      bool stored = isConstant && usedLater.contains(result) && isWorthStoring(&op);
+      if (stored)
+        results.push_back(result);
+      if (stored || (isConstant && usedNow.contains(result))) {
+        ops.push_back(&op);
+        usedNow.insert_range(tensorsUsedBy(&op));
+      }
+      if (!isConstant || (!stored && usedLater.contains(result)))
+        usedLater.insert_range(tensorsUsedBy(&op));
+    }
+    std::ranges::reverse(ops);
+  }
+
+  /// Copies the part into `module`, as a program whose inputs are the weights.
+  void outline(ModuleOp module) const {
+    auto builder = ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
+    auto inputs = llvm::map_to_vector(weights, [](nn::ConstantOp x) -> Value { return x; });
+    auto function = builder.create<func::FuncOp>(
+        "main", builder.getFunctionType(ValueRange(inputs).getTypes(), ValueRange(results).getTypes()));
+    builder.setInsertionPointToEnd(function.addEntryBlock());
+    IRMapping mapping;
+    mapping.map(inputs, function.getArguments());
+    for (Operation *op : ops)
+      builder.clone(*op, mapping);
+    builder.create<func::ReturnOp>(
+        llvm::map_to_vector(results, [&](Value result) { return mapping.lookup(result); }));
+  }
+};
+
+struct FoldConstantsPass : impl::FoldConstantsPassBase<FoldConstantsPass> {
+  void runOnOperation() override {
+    Block &program = getOperation().front();
+    ConstantPart part(program);
+    if (part.results.empty())
+      return;
+    FailureOr<std::vector<Tensor>> values = evaluate(part);
+    if (failed(values))
+      return signalPassFailure();
+
+    nn::WeightStore &store = nn::weightsOf(&getContext());
+    for (auto [result, value] : llvm::zip(part.results, *values)) {
+      auto owner = std::make_shared<Tensor>(std::move(value));
+      OpBuilder builder(result.getDefiningOp());
+      result.replaceAllUsesWith(builder.create<nn::ConstantOp>(
+          result.getLoc(), result.getType(), store.add("folded", {owner->bytes(), owner})));
+    }
+    eraseDeadOps(program);
+    DenseSet<StringRef> live;
+    for (nn::ConstantOp weight : program.getOps<nn::ConstantOp>())
+      live.insert(weight.getName());
+    store.retain([&](StringRef name) { return live.contains(name); });
+  }
+
+  FailureOr<std::vector<Tensor>> evaluate(const ConstantPart &part) {
+    std::vector<remx_input> inputs;
+    for (nn::ConstantOp weight : part.weights) {
+      const format::Blob *data = nn::weightsOf(&getContext()).find(weight.getName());
+      std::optional<format::DType> type = nn::dtypeOf(getElementTypeOrSelf(weight));
+      if (!data || !type)
+        return emitError(weight.getLoc()) << "the weight '" << weight.getName() << "' has no data";
+      inputs.push_back(makeInput(remx_dtype(*type), weight.getType().getShape(), data->bytes.data()));
+    }
+
+    OwningOpRef<ModuleOp> module = ModuleOp::create(getOperation().getLoc());
+    part.outline(*module);
+    PassManager passes(&getContext());
+    passes.enableVerifier(false);
+    for (const Stage &stage : stagesAfterFolding())
+      stage.addPasses(passes, {});
+    if (failed(passes.run(*module)))
+      return failure();
+    FailureOr<format::Contents> contents = cpu::assemble(*module);
+    if (failed(contents))
+      return failure();
+    try {
+      format::Blob image = format::writeModule(std::move(*contents));
+      return Module::load(image.bytes, image.owner).run(inputs);
+    } catch (const Error &error) {
+      return emitError(getOperation().getLoc()) << "cannot prepare the weights: " << error.what();
+    }
+  }
+};
+
+} // namespace
+} // namespace remx

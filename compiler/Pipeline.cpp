@@ -1,0 +1,66 @@
+#include "compiler/Pipeline.h"
+
+#include "compiler/Passes.h"
+
+using namespace mlir;
+
+namespace remx {
+namespace {
+
+void inferShapes(OpPassManager &passes, const CompileOptions &) {
+  passes.addNestedPass<func::FuncOp>(createInferShapesPass());
+}
+
+void legalize(OpPassManager &passes, const CompileOptions &) {
+  OpPassManager &program = passes.nest<func::FuncOp>();
+  program.addPass(createLegalizePass());
+  program.addPass(createSimplifyPass());
+}
+
+void fold(OpPassManager &passes, const CompileOptions &options) {
+  OpPassManager &program = passes.nest<func::FuncOp>();
+  program.addPass(createFoldNormsPass());
+  program.addPass(createSelectAlgorithmsPass({options.libraries, options.precision == "strict"}));
+  program.addPass(createSimplifyPass());
+  program.addPass(createFoldConstantsPass());
+}
+
+void fuse(OpPassManager &passes, const CompileOptions &) {
+  OpPassManager &program = passes.nest<func::FuncOp>();
+  program.addPass(createFusePass());
+  program.addPass(createSimplifyPass());
+  program.addPass(createFuseEpiloguesPass());
+  program.addPass(createAssignLayoutsPass());
+}
+
+void schedule(OpPassManager &passes, const CompileOptions &) {
+  passes.addPass(createOutlinePass());
+  passes.addPass(createMergeKernelsPass());
+  passes.addNestedPass<exec::ProgramOp>(createPlanArenaPass());
+}
+
+void generate(OpPassManager &passes, const CompileOptions &) {
+  passes.addPass(createGenerateCpuPass());
+}
+
+void lower(OpPassManager &passes, const CompileOptions &) { passes.addPass(createLowerToLlvmPass()); }
+
+constexpr std::array<Stage, 7> pipeline{{
+    {"mx", "inferring shapes", inferShapes},
+    {"nn", "legalising operators", legalize},
+    {"folded", "folding and packing weights", fold},
+    {"fused", "fusing operators", fuse},
+    {"exec", "planning memory", schedule},
+    {"vector", "generating kernels", generate},
+    {"llvm-dialect", "lowering kernels", lower},
+}};
+
+} // namespace
+
+ArrayRef<Stage> stages() { return pipeline; }
+
+ArrayRef<Stage> stagesAfterFolding() {
+  return stages().drop_until([](const Stage &stage) { return stage.addPasses == fuse; });
+}
+
+} // namespace remx

@@ -1,0 +1,71 @@
+#include "compiler/Target.h"
+
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/X86TargetParser.h"
+
+#include <unistd.h>
+
+using namespace mlir;
+
+namespace remx {
+namespace {
+
+constexpr StringLiteral targetAttrName = "remx.target";
+
+struct Level {
+  const char *name;
+  std::vector<std::string> addedFeatures;
+  int64_t lanes, registers, l2Kilobytes;
+};
+
+llvm::StringMap<bool> featuresOf(StringRef cpu) {
+  SmallVector<StringRef> names;
+  if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) != llvm::X86::CK_None)
+    llvm::X86::getFeaturesForCPU(cpu, names);
+  llvm::StringMap<bool> features;
+  for (StringRef name : names)
+    features[name] = true;
+  return features;
+}
+
+} // namespace
+
+std::optional<Target> Target::parse(StringRef name) {
+  static const std::array<Level, 3> levels{{
+      {"x86-64-v2", {"sse4.2", "popcnt"}, 4, 16, 256},
+      {"x86-64-v3", {"avx", "avx2", "fma", "f16c", "bmi", "bmi2", "lzcnt", "movbe"}, 8, 16, 512},
+      {"x86-64-v4", {"avx512f", "avx512vl", "avx512bw", "avx512dq", "avx512cd"}, 16, 32, 1024},
+  }};
+  static const llvm::StringMap<bool> hostFeatures = llvm::sys::getHostCPUFeatures();
+  static const std::string hostCpu = llvm::sys::getHostCPUName().str();
+  static const int64_t hostL2Bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+
+  bool host = name == "host";
+  llvm::StringMap<bool> available = host ? hostFeatures : featuresOf(name);
+  Target target{.cpu = host ? hostCpu : name.str()};
+  for (const Level &level : levels) {
+    if (!llvm::all_of(level.addedFeatures, [&](StringRef x) { return available.lookup(x); }))
+      break;
+    llvm::append_range(target.features, level.addedFeatures);
+    target.level = level.name;
+    target.lanes = level.lanes;
+    target.registers = level.registers;
+    target.l2Bytes = host && hostL2Bytes > 0 ? hostL2Bytes : level.l2Kilobytes * 1024;
+  }
+  return target.level.empty() ? std::nullopt : std::optional(target);
+}
+
+Target Target::of(Operation *op) {
+  auto module = isa<ModuleOp>(op) ? cast<ModuleOp>(op) : op->getParentOfType<ModuleOp>();
+  auto name = module->getAttrOfType<StringAttr>(targetAttrName);
+  std::optional<Target> target = parse(name ? name.getValue() : "host");
+  if (!target)
+    llvm::reportFatalUsageError("the module's remx.target names no supported CPU");
+  return *target;
+}
+
+void Target::set(ModuleOp module, StringRef name) {
+  module->setAttr(targetAttrName, StringAttr::get(module.getContext(), name));
+}
+
+} // namespace remx

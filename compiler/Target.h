@@ -1,0 +1,27 @@
+// What the compiler knows about the processor that it compiles for.
+#pragma once
+
+#include "mlir/IR/BuiltinOps.h"
+
+#include <string>
+#include <vector>
+
+namespace remx {
+
+struct Target {
+  /// The name that was asked for, with "host" resolved. LLVM schedules for it.
+  std::string cpu;
+  /// The x86-64 level whose instructions the code may use, and its extensions.
+  std::string level;
+  std::vector<std::string> features;
+  /// f32 values in a vector register, and how many such registers there are.
+  int64_t lanes = 0, registers = 0;
+  int64_t l2Bytes = 0;
+
+  static std::optional<Target> parse(llvm::StringRef name);
+  /// The target that `op`'s module names, or else the host.
+  static Target of(mlir::Operation *op);
+  static void set(mlir::ModuleOp module, llvm::StringRef name);
+};
+
+} // namespace remx

@@ -1,0 +1,61 @@
+// The `tile` attribute of each generated algorithm: chosen by the optimiser, obeyed by the back end.
+#pragma once
+
+#include "llvm/ADT/ArrayRef.h"
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+namespace remx {
+
+/// The block of the result that stays in registers during a product.
+struct RegisterTile {
+  int64_t rows = 1;
+  /// The width, in vectors. Weights are packed in panels this wide, padded with zeros.
+  int64_t vectors = 1;
+};
+
+/// Weights: (groups, panels, chunks, window height, window width, chunk, panel width) for a
+/// convolution, and (batch..., panels, depth, panel width) for a matmul.
+struct DirectTile {
+  RegisterTile registers;
+  /// How many input channels are summed over before the next rows have their turn; 0 for all.
+  int64_t chunk = 0;
+  /// Whether a tile stays within one row of the image, rather than running on into the next.
+  int64_t withinRow = 0;
+};
+
+/// Weights: (panels, transformed height, transformed width, input channels, panel width).
+struct WinogradTile {
+  RegisterTile registers;
+  /// The output pixels of one patch.
+  int64_t height = 1, width = 1;
+  /// The patches that are transformed together; a multiple of `registers.rows`.
+  int64_t block = 1;
+};
+
+/// Weights: (window height, window width, channels).
+struct DepthwiseTile {
+  int64_t pixels = 1, lanes = 1;
+};
+
+template <typename Tile>
+using TileWords = std::array<int64_t, sizeof(Tile) / sizeof(int64_t)>;
+
+template <typename Tile>
+TileWords<Tile> toWords(const Tile &tile) {
+  return std::bit_cast<TileWords<Tile>>(tile);
+}
+
+/// The tile of a convolution or matmul op. A missing number counts as 1.
+template <typename Tile, typename Op>
+Tile tileOf(Op op) {
+  TileWords<Tile> words;
+  words.fill(1);
+  llvm::ArrayRef<int64_t> given = op.getTile().value_or(llvm::ArrayRef<int64_t>());
+  std::copy_n(given.begin(), std::min(given.size(), words.size()), words.begin());
+  return std::bit_cast<Tile>(words);
+}
+
+} // namespace remx

@@ -1,0 +1,68 @@
+#include "compiler/cpu/Assemble.h"
+
+#include "compiler/cpu/Host.h"
+#include "compiler/cpu/Native.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace remx::cpu {
+namespace {
+
+SmallVector<ArrayAttr> rowsOf(ModuleOp module, StringRef table) {
+  auto rows = module->getAttrOfType<ArrayAttr>(table);
+  return rows ? llvm::to_vector(rows.getAsRange<ArrayAttr>()) : SmallVector<ArrayAttr>();
+}
+
+std::string text(Attribute cell) { return cast<StringAttr>(cell).str(); }
+int64_t number(Attribute cell) { return cast<IntegerAttr>(cell).getInt(); }
+
+std::vector<format::TensorInfo> tensorsOf(ModuleOp module, StringRef table) {
+  std::vector<format::TensorInfo> tensors;
+  for (ArrayAttr row : rowsOf(module, table)) {
+    Type type = cast<TypeAttr>(row[1]).getValue();
+    tensors.push_back({text(row[0]), nn::dtypeOf(getElementTypeOrSelf(type)).value_or(format::DType{})});
+    for (const Expr &extent : nn::shapeOf(type)) {
+      const nn::Atom *symbol = extent.asAtom();
+      tensors.back().shape.push_back(symbol && symbol->isLeaf() ? symbol->name : extent.str());
+    }
+  }
+  return tensors;
+}
+
+format::Manifest manifestOf(ModuleOp module) {
+  Target target = Target::of(module);
+  format::Manifest manifest{.architecture = "x86_64",
+                            .cpu = target.cpu,
+                            .features = target.features,
+                            .inputs = tensorsOf(module, inputsAttrName),
+                            .outputs = tensorsOf(module, outputsAttrName)};
+  for (ArrayAttr row : rowsOf(module, guardsAttrName))
+    manifest.guards.push_back(text(row[0]));
+  for (ArrayAttr row : rowsOf(module, stepsAttrName)) {
+    manifest.steps.push_back({text(row[0]), text(row[1]), number(row[2])});
+    if (manifest.steps.back().algorithm.starts_with("onednn"))
+      manifest.libraries = {"onednn"};
+  }
+  return manifest;
+}
+
+} // namespace
+
+FailureOr<format::Contents> assemble(ModuleOp module) {
+  format::Contents contents{manifestOf(module)};
+  for (ArrayAttr row : rowsOf(module, weightsAttrName)) {
+    const format::Blob *data = nn::weightsOf(module.getContext()).find(text(row[0]));
+    if (!data)
+      return emitError(module.getLoc()) << "the weight '" << text(row[0]) << "' has no data";
+    contents.weights.push_back({number(row[1]), *data});
+  }
+  FailureOr<std::vector<std::byte>> code = compileNative(module);
+  if (failed(code))
+    return failure();
+  contents.code = std::move(*code);
+  return contents;
+}
+
+} // namespace remx::cpu

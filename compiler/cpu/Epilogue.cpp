@@ -1,0 +1,31 @@
+#include "compiler/cpu/Epilogue.h"
+
+#include "compiler/cpu/Element.h"
+
+using namespace mlir;
+
+namespace remx::cpu {
+
+void Epilogue::store(ArrayRef<Sum> sums) const {
+  Values finished;
+  for (const auto &[sum, position, lanes] : sums) {
+    Value value = sum;
+    if (bias) {
+      const Array &biases = kernel.arrayOf(bias);
+      Value offset = lanes.load(biases, biases.offsetOf(position[channelAxis]));
+      value = kernel.make<arith::AddFOp>(value, lanes.spread(offset));
+    }
+    if (fused) {
+      Formula formula(kernel, fused, position, result);
+      Element element(kernel, formula);
+      element.provide(result, value);
+      value = element.finish(lanes);
+    }
+    finished.push_back(value);
+  }
+  const Array &output = kernel.arrayOf(fused ? fused->getResult(0) : result);
+  for (auto [sum, value] : llvm::zip(sums, finished))
+    sum.lanes.store(value, output, output.offsetOf(sum.position));
+}
+
+} // namespace remx::cpu

@@ -1,0 +1,34 @@
+// Takes the sums of a convolution or matmul from registers to memory: adds the bias, applies the
+// fused `nn.compute` if there is one, and stores.
+#pragma once
+
+#include "compiler/cpu/Kernel.h"
+
+namespace remx::cpu {
+
+class Epilogue {
+public:
+  /// One vector of sums: the position of its first lane in the result, and its lanes.
+  struct Sum {
+    mlir::Value value;
+    Shape position;
+    Lanes lanes;
+  };
+
+  /// `Product` is nn::ConvOp or nn::MatmulOp.
+  template <typename Product>
+  Epilogue(Kernel &kernel, Product product, size_t channelAxis)
+      : kernel(kernel), result(product), bias(product.getBias()), channelAxis(channelAxis),
+        fused(llvm::dyn_cast<nn::ComputeOp>(product->getNextNode())) {}
+
+  /// Stores in the order given, after all loads, so LLVM can share those that are the same.
+  void store(llvm::ArrayRef<Sum> sums) const;
+
+private:
+  Kernel &kernel;
+  mlir::Value result, bias;
+  size_t channelAxis;
+  nn::ComputeOp fused;
+};
+
+} // namespace remx::cpu

@@ -1,0 +1,235 @@
+#include "compiler/cpu/Host.h"
+
+#include "remx/abi.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <fmt/format.h>
+
+using namespace mlir;
+
+namespace remx::cpu {
+namespace {
+
+enum Parameter : uint8_t { Table, Run, Inputs, Weights };
+
+/// The names of the model's nodes in `location`.
+void collectLayers(Location location, llvm::SmallSetVector<StringRef, 4> &layers) {
+  if (auto name = dyn_cast<NameLoc>(location))
+    layers.insert(name.getName());
+  else if (auto fused = dyn_cast<FusedLoc>(location))
+    for (Location part : fused.getLocations())
+      collectLayers(part, layers);
+}
+
+std::string layersOf(Operation *op) {
+  llvm::SmallSetVector<StringRef, 4> layers;
+  collectLayers(op->getLoc(), layers);
+  return llvm::join(layers, ",");
+}
+
+std::string guardMessage(nn::RequireOp require) {
+  auto node = dyn_cast<NameLoc>(require.getLoc());
+  auto kind = node ? dyn_cast<NameLoc>(node.getChildLoc()) : NameLoc();
+  if (!kind)
+    return require.getMessage().str();
+  return fmt::format("node '{}' ({}): {}", node.getName().str(), kind.getName().str(),
+                     require.getMessage().str());
+}
+
+class HostGenerator : Emitter {
+public:
+  HostGenerator(LLVM::LLVMFuncOp function, const llvm::StringMap<LaunchInfo> &kernels)
+      : Emitter(function.getLoc(), &function.front(),
+                [this](StringRef name) { return symbols.at(name); }),
+        function(function), kernels(kernels), word(builder.getI64Type()),
+        pointer(LLVM::LLVMPointerType::get(function.getContext())) {}
+
+  void generate(exec::ProgramOp program) {
+    frame = make<LLVM::AllocaOp>(pointer, word, eval(1));
+    for (Operation &op : *program.getBody())
+      llvm::TypeSwitch<Operation *>(&op)
+          .Case<exec::InputOp, exec::OutputOp, exec::WeightOp, exec::BufferOp, exec::ArenaOp,
+                exec::OffsetOp, exec::NullOp>([&](auto typed) {
+            Value address = addressOf(typed);
+            addresses[typed] = address;
+          })
+          .Case<nn::RequireOp, exec::LetOp, exec::MeasureOp, exec::LaunchOp, exec::CallOp>(
+              [&](auto typed) { emit(typed); });
+    builder.create<LLVM::ReturnOp>(eval(0));
+
+    builder.setInsertionPoint(frame.getDefiningOp());
+    frame.getDefiningOp()->setOperand(0, constant(double(frameWords), word));
+    for (const auto &[name, rows] : tables)
+      function->getParentOp()->setAttr(name, builder.getArrayAttr(rows));
+  }
+
+private:
+  int64_t addRow(StringRef table, ArrayRef<Attribute> row) {
+    tables[table].push_back(builder.getArrayAttr(row));
+    return int64_t(tables[table].size()) - 1;
+  }
+
+  int64_t addStep(Operation *op, const Twine &algorithm, uint64_t flops) {
+    return addRow(stepsAttrName, {builder.getStringAttr(layersOf(op)), builder.getStringAttr(algorithm),
+                                  builder.getI64IntegerAttr(int64_t(flops))});
+  }
+
+  Value loadField(Value object, size_t offset, Type type) {
+    return make<LLVM::LoadOp>(type, advance(object, builder.getI8Type(), int64_t(offset)));
+  }
+
+  /// Calls the function `offset` bytes into the table. `result` is null for one that returns nothing.
+  Value callRuntime(size_t offset, Type result, ValueRange arguments) {
+    Value slot = make<LLVM::GEPOp>(pointer, builder.getI8Type(), function.getArgument(Table),
+                                   LLVM::GEPArg(int32_t(offset)));
+    Values operands{make<LLVM::LoadOp>(pointer, slot), function.getArgument(Run)};
+    llvm::append_range(operands, arguments);
+    auto type = LLVM::LLVMFunctionType::get(
+        result ? result : LLVM::LLVMVoidType::get(builder.getContext()),
+        llvm::to_vector(ValueRange(operands).drop_front().getTypes()));
+    return builder.create<LLVM::CallOp>(type, operands).getResult();
+  }
+
+  /// Returns 1 from the program unless `condition` holds, first rejecting by `guard` if it is given.
+  void ensure(Value condition, Value guard = {}) {
+    Block *failure = function.addBlock();
+    Block *rest = function.addBlock();
+    Value one = eval(1);
+    builder.create<LLVM::CondBrOp>(condition, rest, failure);
+    builder.setInsertionPointToEnd(failure);
+    if (guard)
+      callRuntime(offsetof(abi::HostTable, reject), {}, guard);
+    builder.create<LLVM::ReturnOp>(one);
+    builder.setInsertionPointToEnd(rest);
+  }
+
+  Value ensureAllocated(Value address) {
+    ensure(make<LLVM::ICmpOp>(LLVM::ICmpPredicate::ne, address, make<LLVM::ZeroOp>(pointer)));
+    return address;
+  }
+
+  void guard(Value condition, const std::string &message) {
+    if (condition)
+      ensure(condition, eval(addRow(guardsAttrName, builder.getStringAttr(message))));
+  }
+
+  Value fillFrame(ValueRange frameAddresses, ArrayRef<Expr> words) {
+    Values values = llvm::map_to_vector(frameAddresses, [&](Value x) { return addresses.at(x); });
+    for (const Expr &expr : words)
+      values.push_back(eval(expr));
+    for (auto [position, value] : llvm::enumerate(values))
+      builder.create<LLVM::StoreOp>(value, advance(frame, word, int64_t(position)));
+    frameWords = std::max(frameWords, values.size());
+    return frame;
+  }
+
+  Value addressOf(exec::InputOp op) {
+    int64_t position = addRow(inputsAttrName, {op.getNameAttr(), op.getTensorAttr()});
+    Value input = loadField(function.getArgument(Inputs), position * sizeof(void *), pointer);
+    Value extents = loadField(input, offsetof(abi::Input, shape), pointer);
+    Shape expected = nn::shapeOf(op.getTensor());
+    Shape conditions;
+    for (auto [axis, extent] : llvm::enumerate(expected)) {
+      Value actual = loadField(extents, axis * sizeof(int64_t), word);
+      const nn::Atom *symbol = extent.asAtom();
+      if (symbol && symbol->isLeaf() && symbols.try_emplace(symbol->name, actual).second)
+        continue;
+      Expr excess = let(actual) - extent;
+      conditions.append({excess, -excess});
+    }
+    guard(test(conditions),
+          fmt::format("the input '{}' must have shape {}", op.getName().str(), nn::str(expected)));
+    return loadField(input, offsetof(abi::Input, data), pointer);
+  }
+
+  Value addressOf(exec::OutputOp op) {
+    SmallVector<Attribute> &outputs = tables[outputsAttrName];
+    outputs.resize(std::max<size_t>(outputs.size(), op.getPosition() + 1));
+    outputs[op.getPosition()] = builder.getArrayAttr({op.getNameAttr(), op.getTensorAttr()});
+    Value shape = fillFrame({}, nn::shapeOf(op.getTensor()));
+    return ensureAllocated(callRuntime(offsetof(abi::HostTable, allocateOutput), pointer,
+                                       {eval(int64_t(op.getPosition())), shape}));
+  }
+
+  /// Weights are laid out in order of use, so prefetching past one layer's reaches the next.
+  Value addressOf(exec::WeightOp op) {
+    int64_t offset = weightBytes;
+    addRow(weightsAttrName, {op.getNameAttr(), builder.getI64IntegerAttr(offset)});
+    weightBytes += int64_t(llvm::alignTo(op.getBytes(), abi::alignment));
+    return advance(function.getArgument(Weights), builder.getI8Type(), offset);
+  }
+
+  Value addressOf(exec::BufferOp op) {
+    return ensureAllocated(callRuntime(offsetof(abi::HostTable, allocate), pointer, eval(op.getBytes())));
+  }
+
+  Value addressOf(exec::ArenaOp op) {
+    int64_t scratchBytes = 0;
+    for (const auto &kernel : kernels)
+      scratchBytes = std::max(scratchBytes, kernel.second.scratchBytes);
+    return ensureAllocated(callRuntime(offsetof(abi::HostTable, reserve), pointer,
+                                       {eval(op.getBytes()), eval(scratchBytes)}));
+  }
+
+  Value addressOf(exec::OffsetOp op) {
+    return advance(addresses.at(op.getBase()), builder.getI8Type(), op.getBytes());
+  }
+
+  Value addressOf(exec::NullOp) { return make<LLVM::ZeroOp>(pointer); }
+
+  void emit(nn::RequireOp op) { guard(test(op.getConditions()), guardMessage(op)); }
+
+  void emit(exec::LetOp op) {
+    Value value = eval(op.getValue());
+    symbols[op.getName()] = value;
+  }
+
+  void emit(exec::MeasureOp op) {
+    symbols[op.getName()] = loadField(addresses.at(op.getAddress()), 0, word);
+  }
+
+  void emit(exec::LaunchOp op) {
+    const LaunchInfo &kernel = kernels.at(op.getKernel());
+    Shape extents;
+    for (const std::string &name : kernel.symbols)
+      extents.push_back(Expr::symbol(name));
+    callRuntime(offsetof(abi::HostTable, launch), {},
+                {eval(addStep(op, kernel.algorithm, op.getFlops())),
+                 make<LLVM::AddressOfOp>(pointer, op.getKernelAttr()),
+                 fillFrame(op.getAddresses(), extents), eval(kernel.items), eval(kernel.cycles)});
+  }
+
+  void emit(exec::CallOp op) {
+    int64_t step = addStep(op, "onednn " + exec::stringifyRoutine(op.getRoutine()), op.getFlops());
+    Value status = callRuntime(offsetof(abi::HostTable, callLibrary), word,
+                               {eval(step), eval(int64_t(op.getRoutine())),
+                                fillFrame(op.getAddresses(), op.getWords())});
+    ensure(make<arith::CmpIOp>(arith::CmpIPredicate::eq, status, eval(0)));
+  }
+
+  LLVM::LLVMFuncOp function;
+  const llvm::StringMap<LaunchInfo> &kernels;
+  Type word, pointer;
+  llvm::StringMap<Value> symbols;
+  DenseMap<Value, Value> addresses;
+  std::map<StringRef, SmallVector<Attribute>> tables;
+  /// One frame, as large as the largest, serves every call.
+  Value frame;
+  size_t frameWords = 1;
+  int64_t weightBytes = 0;
+};
+
+} // namespace
+
+void generateHost(exec::ProgramOp program, const llvm::StringMap<LaunchInfo> &kernels) {
+  OpBuilder builder(program);
+  Type pointer = LLVM::LLVMPointerType::get(program.getContext());
+  auto type = LLVM::LLVMFunctionType::get(builder.getI64Type(), {pointer, pointer, pointer, pointer});
+  auto function = builder.create<LLVM::LLVMFuncOp>(builder.getUnknownLoc(), entryName, type);
+  function.addEntryBlock(builder);
+  HostGenerator(function, kernels).generate(program);
+}
+
+} // namespace remx::cpu

@@ -1,0 +1,81 @@
+#include "compiler/cpu/Kernel.h"
+
+#include "remx/abi.h"
+
+#include <fmt/format.h>
+
+using namespace mlir;
+
+namespace remx::cpu {
+namespace {
+
+enum Parameter : uint8_t { Frame, Begin, End, Scratch };
+
+} // namespace
+
+Kernel::Kernel(exec::KernelOp source, LLVM::LLVMFuncOp function)
+    : Emitter(function.getLoc(), &function.front(),
+              [this](StringRef name) {
+                launch.symbols.push_back(name.str());
+                return frameWord(arrays.size() + launch.symbols.size() - 1, builder.getI64Type());
+              }),
+      target(Target::of(source)), typical(source), f32(builder.getF32Type()), function(function) {
+  Type pointer = LLVM::LLVMPointerType::get(source.getContext());
+  auto allStrides = source.getStrides().getAsRange<nn::ExprsAttr>();
+  for (auto [position, tensor] : llvm::enumerate(source.getStoredTensors()))
+    arrays[tensor] = {frameWord(position, pointer), nn::scalarTypeOf(tensor.getType()),
+                      Shape((*std::next(allStrides.begin(), ptrdiff_t(position))).getValues())};
+}
+
+Value Kernel::frameWord(size_t position, Type type) {
+  return make<LLVM::LoadOp>(
+      type, advance(function.getArgument(Frame), builder.getI64Type(), int64_t(position)));
+}
+
+Array Kernel::allocateScratch(int64_t floats) {
+  Value base = advance(function.getArgument(Scratch), builder.getI8Type(), launch.scratchBytes);
+  launch.scratchBytes += int64_t(llvm::alignTo(floats * sizeof(float), abi::alignment));
+  return {base, f32};
+}
+
+Value Kernel::zeros(int64_t floats) {
+  auto size = unsigned(llvm::PowerOf2Ceil(std::max<int64_t>(floats, 1024)));
+  std::string name = fmt::format("zeros{}", size);
+  auto module = function->getParentOfType<ModuleOp>();
+  auto global = module.lookupSymbol<LLVM::GlobalOp>(name);
+  if (!global) {
+    auto top = OpBuilder::atBlockBegin(module.getBody());
+    global = top.create<LLVM::GlobalOp>(
+        module.getLoc(), LLVM::LLVMArrayType::get(f32, size), /*isConstant=*/true,
+        LLVM::Linkage::Internal, name, LLVM::ZeroAttr::get(module.getContext()), abi::alignment);
+  }
+  return make<LLVM::AddressOfOp>(global);
+}
+
+void Kernel::forItems(ArrayRef<Expr> outer, const Expr &inner,
+                      llvm::function_ref<void(const Shape &, const Expr &, const Expr &)> body) {
+  Expr rows = nn::product(outer);
+  launch.items = rows * inner;
+  Expr begin = let(function.getArgument(Begin));
+  Expr end = let(function.getArgument(End));
+  ranges.set(idOf(end), launch.items + 1);
+  if (rows == 1)
+    return inner == 1 ? body(Shape(outer.size()), 0, 1) : body(Shape(outer.size()), begin, end);
+  loop(nn::floorDiv(begin, inner), nn::ceilDiv(end, inner), [&](const Expr &row) {
+    // As variables, the coordinates keep their ranges and their divisions are done once.
+    Shape position = nn::delinearize(row, outer);
+    for (auto [index, extent] : llvm::zip(position, outer)) {
+      index = extent == 1 ? 0 : let(index);
+      if (extent != 1)
+        ranges.set(idOf(index), extent);
+    }
+    if (inner == 1)
+      return body(position, 0, 1);
+    Expr first = let(nn::max(begin - row * inner, 0));
+    Expr last = let(nn::min(end - row * inner, inner));
+    ranges.set(idOf(last), inner + 1);
+    body(position, first, last);
+  });
+}
+
+} // namespace remx::cpu

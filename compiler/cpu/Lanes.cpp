@@ -1,0 +1,229 @@
+#include "compiler/cpu/Lanes.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace remx::cpu {
+namespace {
+
+/// Up to this stride, one wide access and a shuffle beat an access for each lane.
+constexpr int64_t maxShuffledStride = 4;
+
+bool isVector(Value value) { return isa<VectorType>(value.getType()); }
+
+unsigned alignmentOf(const Array &array) { return array.element.getIntOrFloatBitWidth() / 8; }
+
+/// Booleans are stored as bytes.
+Array asStored(const Array &array) {
+  Type byte = IntegerType::get(array.element.getContext(), 8);
+  return {array.base, array.element.isInteger(1) ? byte : array.element};
+}
+
+Type withElement(Value like, Type element) {
+  return isVector(like) ? cast<VectorType>(like.getType()).clone(element) : element;
+}
+
+} // namespace
+
+Type Lanes::typeOf(Type element) const {
+  return variable ? VectorType::get(count, element) : element;
+}
+
+Value Lanes::spread(Value value) const {
+  return !variable || isVector(value)
+             ? value
+             : emitter->make<vector::BroadcastOp>(typeOf(value.getType()), value);
+}
+
+Value Lanes::iota(Type element) const {
+  auto numbers = llvm::map_to_vector(llvm::seq(count), [&](int64_t lane) {
+    return APInt(element.getIntOrFloatBitWidth(), lane);
+  });
+  return emitter->make<arith::ConstantOp>(
+      DenseElementsAttr::get(cast<ShapedType>(typeOf(element)), numbers));
+}
+
+Lanes Lanes::upTo(const Expr &remaining) const {
+  if (emitter->ranges.provesNonNegative(remaining - count))
+    return *this;
+  Type i32 = emitter->builder.getI32Type();
+  Value limit = emitter->make<arith::TruncIOp>(i32, emitter->eval(nn::min(remaining, count)));
+  return where(emitter->make<arith::CmpIOp>(arith::CmpIPredicate::slt, iota(i32), spread(limit)));
+}
+
+Lanes Lanes::where(Value condition) const {
+  Lanes narrowed = *this;
+  if (condition)
+    narrowed.active =
+        active ? emitter->make<arith::AndIOp>(active, spread(condition)) : spread(condition);
+  return narrowed;
+}
+
+Value Lanes::maskOrAll() const {
+  return active ? active : emitter->constant(1, typeOf(emitter->builder.getI1Type()));
+}
+
+Value Lanes::eval(const Expr &expr, ValueRange operands) const {
+  Expr uniform;
+  Value sum;
+  for (const nn::Term &term : expr.terms()) {
+    Expr scale = term.coefficient;
+    Value product;
+    for (const nn::AtomRef &atom : term.factors) {
+      bool usesOperand = false;
+      Expr(atom).walk([&](const nn::Atom &x) { usesOperand |= x.kind == nn::Atom::Operand; });
+      if (!usesOperand && !varies(Expr(atom))) {
+        scale *= Expr(atom);
+        continue;
+      }
+      Value factor;
+      if (atom->kind == nn::Atom::Operand) {
+        factor = spread(operands[atom->id]);
+      } else if (atom->kind == nn::Atom::Index) {
+        Value start = spread(emitter->eval(Expr(atom)));
+        factor = emitter->make<arith::AddIOp>(start, iota(emitter->builder.getI64Type()));
+      } else {
+        Value lhs = spread(eval(atom->lhs, operands));
+        factor = emitter->apply(*atom, lhs, spread(eval(atom->rhs, operands)));
+      }
+      product = product ? emitter->make<arith::MulIOp>(product, factor) : factor;
+    }
+    if (!product) {
+      uniform += scale;
+      continue;
+    }
+    product = emitter->make<arith::MulIOp>(product, spread(emitter->eval(scale)));
+    sum = sum ? emitter->make<arith::AddIOp>(sum, product) : product;
+  }
+  Value rest = emitter->eval(uniform);
+  return sum ? emitter->make<arith::AddIOp>(sum, spread(rest)) : rest;
+}
+
+Value Lanes::addresses(const Array &array, const Expr &offset, ValueRange operands) const {
+  Value offsets = spread(eval(offset, operands));
+  return emitter->make<LLVM::GEPOp>(typeOf(array.base.getType()), array.element, array.base,
+                                    ValueRange{offsets});
+}
+
+Value Lanes::load(const Array &array, const Expr &offset, ValueRange operands) const {
+  // An operand that is the same in every lane is an ordinary variable.
+  Expr resolved = offset.replace([&](const nn::Atom &atom) -> std::optional<Expr> {
+    if (atom.kind == nn::Atom::Operand && !isVector(operands[atom.id]))
+      return emitter->let(operands[atom.id]);
+    return std::nullopt;
+  });
+  Value value = loadStored(asStored(array), resolved, operands);
+  if (!array.element.isInteger(1))
+    return value;
+  return emitter->make<arith::CmpIOp>(arith::CmpIPredicate::ne, value,
+                                      emitter->constant(0, value.getType()));
+}
+
+Value Lanes::loadStored(const Array &array, const Expr &offset, ValueRange operands) const {
+  bool gathers = llvm::any_of(operands, isVector);
+  if (!gathers && !varies(offset))
+    return emitter->make<LLVM::LoadOp>(
+        array.element, emitter->advance(array.base, array.element, offset), alignmentOf(array));
+
+  Type type = typeOf(array.element);
+  std::optional<Expr> stride = gathers ? std::nullopt : offset.strideOf(index().value_or(0));
+  if (stride && !active)
+    return loadStrided(array, offset, *stride);
+  Value zeros = emitter->constant(0, type);
+  if (stride == Expr(1))
+    return emitter->make<LLVM::MaskedLoadOp>(
+        type, emitter->advance(array.base, array.element, offset), active, zeros,
+        emitter->builder.getI32IntegerAttr(int32_t(alignmentOf(array))), UnitAttr());
+  Value pointers = addresses(array, offset, operands);
+  return emitter->make<LLVM::masked_gather>(type, pointers, maskOrAll(), zeros, alignmentOf(array));
+}
+
+Value Lanes::loadStrided(const Array &array, const Expr &offset, const Expr &stride) const {
+  auto loadAt = [&](Type type, const Expr &at) {
+    return emitter->make<LLVM::LoadOp>(type, emitter->advance(array.base, array.element, at),
+                                       alignmentOf(array));
+  };
+  Type type = typeOf(array.element);
+  if (stride == 1)
+    return loadAt(type, offset);
+  if (int64_t step = stride.constantTerm(); stride == step && std::abs(step) <= maxShuffledStride) {
+    int64_t lowest = std::min<int64_t>(0, step * (count - 1));
+    Value span =
+        loadAt(VectorType::get(std::abs(step) * (count - 1) + 1, array.element), offset + lowest);
+    auto picks = llvm::map_to_vector(llvm::seq(count), [&](int64_t k) { return k * step - lowest; });
+    return emitter->make<vector::ShuffleOp>(span, span, picks);
+  }
+  // Separate loads are faster than a gather instruction on every current x86 core.
+  Values elements;
+  for (int64_t lane = 0; lane < count; ++lane)
+    elements.push_back(loadAt(array.element, offset + stride * lane));
+  return emitter->make<vector::FromElementsOp>(type, elements);
+}
+
+void Lanes::store(Value value, const Array &target, const Expr &offset) const {
+  Array array = asStored(target);
+  value = spread(value);
+  if (target.element.isInteger(1))
+    value = emitter->make<arith::ExtUIOp>(withElement(value, array.element), value);
+  ImplicitLocOpBuilder &builder = emitter->builder;
+  auto address = [&] { return emitter->advance(array.base, array.element, offset); };
+
+  std::optional<Expr> stride = variable ? offset.strideOf(*variable) : Expr(1);
+  int64_t step = stride && stride->isConstant() ? stride->constantTerm() : 0;
+  if (step == 1 && !active) {
+    builder.create<LLVM::StoreOp>(value, address(), alignmentOf(array));
+  } else if (step == 1) {
+    builder.create<LLVM::MaskedStoreOp>(value, address(), active, alignmentOf(array));
+  } else if (step > 1 && step <= maxShuffledStride) {
+    auto places = llvm::map_to_vector(llvm::seq(count * step),
+                                      [&](int64_t k) { return k % step ? count : k / step; });
+    auto widen = [&](Value lanes) {
+      return emitter->make<vector::ShuffleOp>(lanes, emitter->constant(0, lanes.getType()), places);
+    };
+    Value wide = widen(value);
+    Value mask = widen(maskOrAll());
+    builder.create<LLVM::MaskedStoreOp>(wide, address(), mask, alignmentOf(array));
+  } else {
+    Value pointers = addresses(array, offset, {});
+    builder.create<LLVM::masked_scatter>(value, pointers, maskOrAll(), alignmentOf(array));
+  }
+}
+
+Values forEachVector(Emitter &emitter, const Expr &variable, const Expr &extent, int64_t width,
+                     const Expr &first, const Expr &last, const Values &carried,
+                     llvm::function_ref<Values(const Lanes &, const Values &)> body) {
+  Lanes lanes(emitter, variable, width);
+  Expr full = nn::floorDiv(extent, width);
+  Expr rest = extent - full * width;
+  bool toTheEnd = last == nn::ceilDiv(extent, width);
+  Values values = carried;
+  if (full != 0) {
+    Expr stop = rest == 0 ? last : toTheEnd ? full : nn::min(last, full);
+    values = emitter.loop(variable, first * width, stop * width, width, carried,
+                          [&](const Values &current) { return body(lanes, current); });
+  }
+  if (rest == 0)
+    return values;
+  auto finish = [&] {
+    Values results;
+    emitter.with(variable, full * width, [&] { results = body(lanes.upTo(rest), values); });
+    return results;
+  };
+  return emitter.choose(emitter.test(last - full - 1), ValueRange(values).getTypes(), finish,
+                        [&] { return values; });
+}
+
+void forEachVector(Emitter &emitter, const Expr &extent, int64_t width,
+                   llvm::function_ref<void(const Expr &, const Lanes &)> body) {
+  Expr variable = emitter.declare();
+  forEachVector(emitter, variable, extent, width, 0, nn::ceilDiv(extent, width), {},
+                [&](const Lanes &lanes, const Values &) {
+                  body(variable, lanes);
+                  return Values();
+                });
+}
+
+} // namespace remx::cpu

@@ -1,0 +1,285 @@
+// Generates any `nn.compute` as a loop nest: loops follow the output's memory order, are split and
+// merged to make accesses contiguous, and the one with the cheapest accesses becomes the vector.
+#include "compiler/cpu/Element.h"
+
+using namespace mlir;
+
+namespace remx::cpu {
+namespace {
+
+struct Loop {
+  Expr variable, extent;
+  /// The lanes that it handles at a time.
+  int64_t width = 1;
+
+  unsigned id() const { return idOf(variable); }
+  Expr trips() const { return nn::ceilDiv(extent, width); }
+};
+
+/// Enough work items to share evenly between many threads.
+constexpr int64_t enoughItems = 256;
+
+Shape declareIndices(Kernel &kernel, nn::ComputeOp compute) {
+  return llvm::map_to_vector<4>(nn::shapeOf(compute.getResult()), [&](const Expr &extent) {
+    return extent == 1 ? Expr(0) : kernel.declare();
+  });
+}
+
+class LoopNest {
+public:
+  LoopNest(Kernel &kernel, nn::ComputeOp compute)
+      : kernel(kernel), indices(declareIndices(kernel, compute)), formula(kernel, compute, indices),
+        output(kernel.arrayOf(compute)), outputOffset(output.offsetOf(indices)) {
+    for (auto [index, extent] : llvm::zip(indices, nn::shapeOf(compute.getResult())))
+      if (extent != 1)
+        loops.push_back({index, extent});
+    llvm::stable_sort(loops, [&](const Loop &a, const Loop &b) {
+      return typicalStride(outputOffset, a) > typicalStride(outputOffset, b);
+    });
+  }
+
+  void generate() {
+    splitDividedLoops();
+    mergeContiguousLoops();
+    vectorise();
+    kernel.launch.algorithm = "loops";
+    Expr points = 1;
+    for (const Loop &loop : loops)
+      points *= loop.extent;
+    double perPoint = cyclesWith(vectorLoop()) / double(std::max<int64_t>(kernel.typical(points), 1));
+    kernel.launch.cycles = nn::floorDiv(points * int64_t(std::ceil(perPoint * 64)), 64);
+
+    Element element(kernel, formula);
+    if (loops.empty())
+      return emitLoops({}, element, Lanes(kernel));
+    size_t shared = countSharedLoops();
+    ArrayRef<Loop> outer = ArrayRef(loops).take_front(shared - 1);
+    Shape extents = llvm::map_to_vector<4>(outer, [](const Loop &loop) { return loop.extent; });
+    kernel.forItems(extents, loops[shared - 1].trips(),
+                    [&](const Shape &position, const Expr &first, const Expr &last) {
+                      bindLoops(outer, position, [&] {
+                        emitLoop(ArrayRef(loops).drop_front(outer.size()), first, last, element,
+                                 Lanes(kernel));
+                      });
+                    });
+  }
+
+private:
+  int64_t typicalStride(const Expr &offset, const Loop &loop) const {
+    return std::abs(kernel.typical(offset.strideOf(loop.id()).value_or(0)));
+  }
+
+  void forEachExpr(llvm::function_ref<void(const Expr &)> visit) {
+    visit(outputOffset);
+    formula.compute.getBody()->walk([&](Operation *op) { llvm::for_each(formula.exprsOf(op), visit); });
+  }
+
+  void replace(const Loop &loop, const Expr &value) {
+    nn::Ranges ranges;
+    for (const Loop &each : loops)
+      ranges.set(each.id(), each.extent);
+    auto rewrite = [&](const Expr &x) { return ranges.simplify(x.replaceIndex(loop.id(), value)); };
+    outputOffset = rewrite(outputOffset);
+    formula.map(rewrite);
+  }
+
+  /// Where an index is divided by a factor of its extent, two loops need no division.
+  void splitDividedLoops() {
+    for (size_t at = 0; at < loops.size();) {
+      Loop whole = loops[at];
+      std::optional<Expr> factor;
+      forEachExpr([&](const Expr &expr) {
+        expr.walk([&](const nn::Atom &atom) {
+          if (!factor && atom.kind == nn::Atom::FloorDiv && atom.lhs == whole.variable &&
+              atom.rhs != whole.extent && nn::exactDiv(whole.extent, atom.rhs))
+            factor = atom.rhs;
+        });
+      });
+      if (!factor) {
+        ++at;
+        continue;
+      }
+      Loop outer{kernel.declare(), nn::floorDiv(whole.extent, *factor)};
+      Loop inner{kernel.declare(), *factor};
+      loops[at] = inner;
+      loops.insert(loops.begin() + at, outer);
+      replace(whole, outer.variable * *factor + inner.variable);
+    }
+  }
+
+  void mergeContiguousLoops() {
+    for (size_t at = loops.size(); at-- > 1;) {
+      Loop outer = loops[at - 1];
+      Loop &inner = loops[at];
+      bool contiguous = true;
+      forEachExpr([&](const Expr &expr) {
+        std::optional<Expr> small = expr.strideOf(inner.id());
+        contiguous &= small && !small->usesIndex(outer.id()) &&
+                      expr.strideOf(outer.id()) == *small * inner.extent;
+      });
+      if (!contiguous)
+        continue;
+      inner.extent *= outer.extent;
+      loops.erase(loops.begin() + at - 1);
+      replace(outer, 0);
+    }
+  }
+
+  /// The cost of one access to a whole vector along `id`.
+  double accessCycles(const Expr &offset, unsigned id, bool isStore) const {
+    auto lanes = double(kernel.target.lanes);
+    std::optional<Expr> stride = offset.strideOf(id);
+    if (!stride)
+      return 6 * lanes;
+    if (stride == Expr(0) || stride == Expr(1))
+      return 1;
+    if (stride->isConstant() && std::abs(stride->constantTerm()) <= 4)
+      return double(std::abs(stride->constantTerm())) * (isStore ? 3 : 1.5);
+    return (isStore ? 4 : 0.75) * lanes;
+  }
+
+  /// Estimates the whole nest with `vector` as the vector loop, or with none.
+  double cyclesWith(const Loop *vector) {
+    auto vectorsIn = [&](const Expr &extent) {
+      return double(llvm::divideCeil(std::max<int64_t>(kernel.typical(extent), 1),
+                                     kernel.target.lanes));
+    };
+    auto roundsOver = [&](llvm::function_ref<bool(const Loop &)> isUsed) {
+      double rounds = 1;
+      for (const Loop &loop : llvm::make_filter_range(loops, isUsed))
+        rounds *= &loop == vector ? vectorsIn(loop.extent) : double(kernel.typical(loop.extent));
+      return rounds;
+    };
+    double cycles = roundsOver([](const Loop &) { return true; }) *
+                    (1 + (vector ? accessCycles(outputOffset, vector->id(), true) : 1));
+
+    Block *body = formula.compute.getBody();
+    body->walk([&](Operation *op) {
+      Operation *top = body->findAncestorOpInBlock(*op);
+      double rounds = roundsOver([&](const Loop &loop) {
+        return formula.variablesOf(top).test(loop.id()) || !isa<nn::ReduceOp>(top);
+      });
+      std::optional<unsigned> lanes = vector ? std::optional(vector->id()) : std::nullopt;
+      for (Operation *at = op; auto reduce = at->getParentOfType<nn::ReduceOp>(); at = reduce) {
+        const Shape &range = formula.exprsOf(reduce);
+        bool inLanes = vector && formula.variablesOf(reduce).test(vector->id());
+        if (!inLanes && widthAcrossLanes(kernel, formula, reduce) > 1) {
+          lanes = idOf(formula.variableOf(reduce));
+          rounds *= vectorsIn(range[1]) + 2;
+        } else {
+          bool ragged = inLanes && (range[0] + 2 * range[1]).usesIndex(vector->id());
+          rounds *= double(std::max<int64_t>(kernel.typical(range[1] - range[0]), 1)) *
+                    (ragged ? 4 : 1);
+        }
+      }
+      double each = isa<math::MathDialect>(op->getDialect()) || isa<arith::DivFOp>(op) ? 8 : 0.5;
+      if (isa<nn::ReadOp>(op) && lanes)
+        each = accessCycles(formula.exprsOf(op)[0], *lanes, false);
+      cycles += rounds * each;
+    });
+    return cycles;
+  }
+
+  Loop *vectorLoop() {
+    auto *found = llvm::find_if(loops, [](const Loop &loop) { return loop.width > 1; });
+    return found == loops.end() ? nullptr : found;
+  }
+
+  bool feedsReduction(const Loop &loop) {
+    return llvm::any_of(formula.compute.getOps<nn::ReduceOp>(), [&](nn::ReduceOp reduce) {
+      return formula.variablesOf(reduce).test(loop.id());
+    });
+  }
+
+  /// Whether some read that `vector` strides through is contiguous along `loop`.
+  bool completesCacheLines(const Loop &loop, const Loop &vector) {
+    bool found = false;
+    formula.compute.walk([&](nn::ReadOp read) {
+      const Expr &offset = formula.exprsOf(read)[0];
+      found |= typicalStride(offset, loop) == 1 && typicalStride(offset, vector) > 1;
+    });
+    return found || (typicalStride(outputOffset, loop) == 1 && &loop != &vector);
+  }
+
+  void vectorise() {
+    Loop *best = nullptr;
+    for (Loop &loop : llvm::reverse(loops))
+      if (cyclesWith(&loop) < cyclesWith(best))
+        best = &loop;
+    if (best) {
+      int64_t lanes = kernel.target.lanes;
+      int64_t extent = best->extent.asConstant().value_or(lanes);
+      best->width = std::clamp<int64_t>(int64_t(llvm::PowerOf2Ceil(extent)), 2, lanes);
+      // Several registers a round spread a reduction's loop overhead and hide its latency.
+      while (feedsReduction(*best) && best->width < 4 * lanes && extent > 0 &&
+             extent % (2 * best->width) == 0)
+        best->width *= 2;
+    }
+
+    // Loops that reductions use go outside the rest, so that no reduction is done twice.
+    std::map<unsigned, int> depths;
+    for (const Loop &loop : loops)
+      depths[loop.id()] = (feedsReduction(loop) ? 0 : 3) +
+                          (&loop == best ? 1 : best && completesCacheLines(loop, *best) ? 2 : 0);
+    llvm::stable_sort(loops,
+                      [&](const Loop &a, const Loop &b) { return depths[a.id()] < depths[b.id()]; });
+  }
+
+  /// How many of the outer loops are shared out between threads.
+  size_t countSharedLoops() {
+    size_t count = 0;
+    for (int64_t items = 1; count < loops.size() && items < enoughItems;) {
+      if (count > 0 && (loops[count - 1].width > 1 ||
+                        feedsReduction(loops[count - 1]) != feedsReduction(loops[count])))
+        break;
+      items *= kernel.typical(loops[count++].trips());
+    }
+    return count;
+  }
+
+  void bindLoops(ArrayRef<Loop> outer, ArrayRef<Expr> position, llvm::function_ref<void()> body) {
+    if (outer.empty())
+      return body();
+    kernel.with(outer[0].variable, position[0],
+                [&] { bindLoops(outer.drop_front(), position.drop_front(), body); });
+  }
+
+  void emitLoops(ArrayRef<Loop> rest, Element element, const Lanes &lanes) {
+    if (rest.empty())
+      lanes.store(element.finish(lanes), output, outputOffset);
+    else
+      emitLoop(rest, 0, rest[0].trips(), element, lanes);
+  }
+
+  void emitLoop(ArrayRef<Loop> rest, const Expr &first, const Expr &last, Element element,
+                const Lanes &lanes) {
+    const Loop &loop = rest[0];
+    auto inside = [&](const Lanes &current, const Values &) {
+      emitLoops(rest.drop_front(), element, current);
+      return Values();
+    };
+    // With no elements to compute, even the reads that do not depend on this loop may be invalid.
+    Shape notEmpty = llvm::map_to_vector<4>(rest, [](const Loop &x) { return x.extent - 1; });
+    kernel.when(kernel.test(notEmpty), [&] {
+      element.hoist(lanes);
+      if (loop.width > 1)
+        forEachVector(kernel, loop.variable, loop.extent, loop.width, first, last, {}, inside);
+      else
+        kernel.loop(loop.variable, first, last, 1, {},
+                    [&](const Values &none) { return inside(lanes, none); });
+    });
+  }
+
+  Kernel &kernel;
+  Shape indices;
+  Formula formula;
+  Array output;
+  Expr outputOffset;
+  SmallVector<Loop> loops;
+};
+
+} // namespace
+
+void generateLoopNest(Kernel &kernel, nn::ComputeOp compute) { LoopNest(kernel, compute).generate(); }
+
+} // namespace remx::cpu

@@ -1,0 +1,150 @@
+#include "compiler/cpu/Native.h"
+
+#include "compiler/Target.h"
+#include "compiler/cpu/Host.h"
+#include "compiler/cpu/Link.h"
+
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Support/Threading.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/SplitModule.h"
+
+#include <future>
+
+using namespace mlir;
+
+namespace remx::cpu {
+namespace {
+
+std::unique_ptr<llvm::TargetMachine> makeMachine(const Target &target) {
+  static const llvm::Triple triple("x86_64-unknown-linux-gnu");
+  static const llvm::Target *x86 = [] {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    std::string error;
+    return llvm::TargetRegistry::lookupTarget(triple, error);
+  }();
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Fast;
+  return std::unique_ptr<llvm::TargetMachine>(
+      x86->createTargetMachine(triple, target.level, "", options, llvm::Reloc::PIC_,
+                               llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
+}
+
+void setAttributes(llvm::Function &function, const Target &target) {
+  function.setDSOLocal(true);
+  function.addFnAttr(llvm::Attribute::NoUnwind);
+  function.addFnAttr("no-builtins");
+  function.addFnAttr("target-cpu", target.level);
+  function.addFnAttr("tune-cpu", target.cpu);
+  function.addFnAttr("prefer-vector-width", std::to_string(target.lanes * 32));
+  if (function.getName() != entryName)
+    return;
+  // It runs each instruction once a call, and can be thousands of launches long.
+  function.addFnAttr(llvm::Attribute::OptimizeNone);
+  function.addFnAttr(llvm::Attribute::NoInline);
+  function.setSection(entrySection);
+}
+
+/// The generators have tiled, vectorised and hoisted already, so this only tidies up.
+void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager calls;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&machine);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(calls);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, calls, modules);
+  llvm::ModulePassManager passes;
+  llvm::cantFail(builder.parsePassPipeline(
+      passes, "function(early-cse,simplifycfg,loop(loop-rotate),instsimplify,simplifycfg)"));
+  passes.run(module, modules);
+}
+
+std::unique_ptr<llvm::Module> translate(ModuleOp source, llvm::LLVMContext &context) {
+  std::unique_ptr<llvm::Module> module = translateModuleToLLVMIR(source, context, "remx");
+  if (!module)
+    return nullptr;
+  Target target = Target::of(source);
+  std::unique_ptr<llvm::TargetMachine> machine = makeMachine(target);
+  module->setTargetTriple(machine->getTargetTriple());
+  module->setDataLayout(machine->createDataLayout());
+  for (llvm::Function &function : *module)
+    if (!function.isDeclaration())
+      setAttributes(function, target);
+  return module;
+}
+
+SmallString<0> generateCode(llvm::Module &module, const Target &target, llvm::CodeGenFileType type) {
+  std::unique_ptr<llvm::TargetMachine> machine = makeMachine(target);
+  optimize(module, *machine);
+  SmallString<0> file;
+  llvm::raw_svector_ostream stream(file);
+  llvm::legacy::PassManager passes;
+  machine->addPassesToEmitFile(passes, stream, nullptr, type);
+  passes.run(module);
+  return file;
+}
+
+/// Compiles `module` in parts, each on a thread of its own. A context serves one thread, so each part
+/// moves to a new one as bitcode.
+SmallVector<SmallString<0>> generateObjects(llvm::Module &module, const Target &target) {
+  constexpr unsigned instructionsPerThread = 1000;
+  unsigned threads = std::clamp(module.getInstructionCount() / instructionsPerThread, 1U,
+                                llvm::hardware_concurrency().compute_thread_count());
+  std::vector<std::future<SmallString<0>>> objects;
+  auto start = [&](std::unique_ptr<llvm::Module> part) {
+    std::string bitcode;
+    llvm::raw_string_ostream stream(bitcode);
+    llvm::WriteBitcodeToFile(*part, stream);
+    objects.push_back(std::async(std::launch::async, [&target, bitcode = std::move(bitcode)] {
+      llvm::LLVMContext context;
+      auto copy = llvm::cantFail(llvm::parseBitcodeFile({bitcode, "part"}, context));
+      return generateCode(*copy, target, llvm::CodeGenFileType::ObjectFile);
+    }));
+  };
+  llvm::SplitModule(module, threads, start, /*PreserveLocals=*/false, /*RoundRobin=*/true);
+  return llvm::map_to_vector(objects, [](auto &object) { return object.get(); });
+}
+
+} // namespace
+
+FailureOr<std::vector<std::byte>> compileNative(ModuleOp source) {
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module = translate(source, context);
+  if (!module)
+    return failure();
+  llvm::Expected<std::vector<std::byte>> image = link(generateObjects(*module, Target::of(source)));
+  if (!image)
+    return emitError(source.getLoc(), "cannot link the generated code: ")
+           << llvm::toString(image.takeError());
+  return std::move(*image);
+}
+
+FailureOr<std::string> printNative(ModuleOp source, Text form) {
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module = translate(source, context);
+  if (!module)
+    return failure();
+  Target target = Target::of(source);
+  if (form == Text::Assembly)
+    return std::string(generateCode(*module, target, llvm::CodeGenFileType::AssemblyFile));
+  optimize(*module, *makeMachine(target));
+  std::string text;
+  llvm::raw_string_ostream(text) << *module;
+  return text;
+}
+
+} // namespace remx::cpu

@@ -1,0 +1,163 @@
+#include "compiler/optimize/CostModel.h"
+
+#include "compiler/Winograd.h"
+
+#include "llvm/Support/MathExtras.h"
+
+namespace remx {
+namespace {
+
+// A core that starts two vector multiply-adds and two loads a cycle, as all current x86 cores do.
+constexpr double issueWidth = 2;
+constexpr double multiplyAddLatency = 4;
+constexpr double l2BytesPerCycle = 40;
+constexpr double l3BytesPerCycle = 20;
+constexpr double memoryBytesPerCycle = 9;
+/// Rows that each need a pointer of their own must leave general registers for the loop.
+constexpr int64_t maxRowPointers = 10;
+
+double tilesFor(int64_t extent, int64_t size) { return double(llvm::divideCeil(extent, size)); }
+
+std::vector<RegisterTile> registerTiles(const Target &target) {
+  std::vector<RegisterTile> tiles;
+  for (int64_t vectors = 1; vectors <= 8; ++vectors)
+    for (int64_t rows = 1; rows <= 16 && (rows + 1) * vectors + 1 <= target.registers; ++rows)
+      tiles.push_back({rows, vectors});
+  return tiles;
+}
+
+/// The cycles to fill a register tile with sums of `depth` products and store it.
+double tileCycles(const RegisterTile &tile, int64_t depth, const Target &target) {
+  auto sums = double(tile.rows * tile.vectors);
+  auto loads = double(tile.rows + tile.vectors);
+  double step = std::max({sums / issueWidth, loads / issueWidth, multiplyAddLatency,
+                          double(tile.vectors * target.lanes * 4) / l2BytesPerCycle});
+  // Loads are never quite free, which settles ties in favour of square tiles.
+  return double(depth) * (step + 0.1 * loads) + sums + 20;
+}
+
+/// The largest divisor of the depth whose panel of weights takes a small part of the L2 cache.
+int64_t chunkFor(const ProductShape &shape, const RegisterTile &tile, const Target &target) {
+  int64_t limit = target.l2Bytes / 4 / (shape.taps() * tile.vectors * target.lanes * 4);
+  if (!shape.staticDepth || shape.depth <= limit || shape.pixels() <= tile.rows)
+    return 0;
+  for (int64_t chunk = limit; chunk >= 32; --chunk)
+    if (shape.depth % chunk == 0)
+      return chunk;
+  return 0;
+}
+
+/// Work and streaming overlap, but not perfectly.
+double overlapped(double work, double streaming) {
+  return std::max(work, streaming) + 0.25 * std::min(work, streaming);
+}
+
+double winogradCycles(const ProductShape &shape, const WinogradTile &tile, const Target &target) {
+  int64_t high = tile.height + shape.windowHeight - 1;
+  int64_t wide = tile.width + shape.windowWidth - 1;
+  auto points = double(high * wide);
+  auto patches = int64_t(double(shape.images) * tilesFor(shape.height, tile.height) *
+                         tilesFor(shape.width, tile.width));
+  int64_t panelWidth = tile.registers.vectors * target.lanes;
+  double panels = tilesFor(shape.columns, panelWidth);
+  double products = points * panels * tilesFor(patches, tile.registers.rows) *
+                    tileCycles(tile.registers, shape.depth, target);
+
+  // Each point is loaded, combined along both axes, and stored.
+  double perPoint = 1.2 + 0.12 * double(high + wide);
+  double scratchBytes = points * double(tile.block * (shape.depth + panelWidth)) * 4;
+  double weightBytes = points * panels * double(panelWidth * shape.depth) * 4;
+  auto l2Bytes = double(target.l2Bytes);
+  if (scratchBytes > 0.75 * l2Bytes)
+    perPoint += double(target.lanes) * 4 / l3BytesPerCycle;
+  double transforms = points * double(patches) * perPoint *
+                      (tilesFor(shape.depth, target.lanes) + panels * double(tile.registers.vectors));
+
+  double blocks = tilesFor(patches, tile.block);
+  double streaming = weightBytes / memoryBytesPerCycle;
+  if (weightBytes + scratchBytes > 0.85 * l2Bytes)
+    streaming += (blocks - 1) * weightBytes / l3BytesPerCycle;
+  return overlapped(products, streaming) + transforms + 100 * blocks;
+}
+
+/// Rounding error grows with the size of the transform and with the number of channels summed.
+bool isAccurate(int64_t high, int64_t wide, int64_t depth) {
+  if (std::max(high, wide) > WinogradTransform::maxPoints)
+    return false;
+  return std::max(high, wide) <= 6 || std::min(high, wide) == 1 || depth <= 0;
+}
+
+} // namespace
+
+Choice<DirectTile> bestDirect(const ProductShape &shape, const Target &target) {
+  Choice<DirectTile> best;
+  for (const RegisterTile &tile : registerTiles(target))
+    for (bool withinRow : {false, true}) {
+      if (withinRow && (shape.pointwise || (shape.staticWidth && tile.rows > shape.width)))
+        continue;
+      bool evenlySpaced =
+          !shape.padded && (withinRow ? shape.staticWidth : shape.pointwise && shape.staticRows);
+      if (!evenlySpaced && tile.rows > maxRowPointers)
+        continue;
+      double rowTiles = withinRow
+                            ? double(shape.images * shape.height) * tilesFor(shape.width, tile.rows)
+                            : tilesFor(shape.pixels(), tile.rows);
+      double addressing = double(tile.rows) * ((withinRow || shape.pointwise ? 0 : 3) +
+                                               (shape.padded ? 1.0 * double(shape.taps()) : 0));
+      double panels = tilesFor(shape.columns, tile.vectors * target.lanes);
+      double work =
+          rowTiles * panels * (tileCycles(tile, shape.depth * shape.taps(), target) + addressing);
+      double weightBytes = panels * double(tile.vectors * target.lanes * shape.depth * shape.taps()) * 4;
+      double cycles = overlapped(work, weightBytes / memoryBytesPerCycle);
+      if (cycles < best.cycles)
+        best = {{tile, chunkFor(shape, tile, target), withinRow}, cycles};
+    }
+  return best;
+}
+
+Choice<WinogradTile> bestWinograd(const ProductShape &shape, const Target &target) {
+  auto sizesFor = [](int64_t window) {
+    return window == 1 ? llvm::seq<int64_t>(1, 2) : llvm::seq<int64_t>(2, 7);
+  };
+  Choice<WinogradTile> best;
+  for (int64_t height : sizesFor(shape.windowHeight))
+    for (int64_t width : sizesFor(shape.windowWidth)) {
+      if (!isAccurate(height + shape.windowHeight - 1, width + shape.windowWidth - 1, shape.depth))
+        continue;
+      for (const RegisterTile &registers : registerTiles(target))
+        for (int64_t block = registers.rows; block <= 64; block += registers.rows) {
+          WinogradTile tile{registers, height, width, block};
+          if (double cycles = winogradCycles(shape, tile, target); cycles < best.cycles)
+            best = {tile, cycles};
+        }
+    }
+  return best;
+}
+
+DepthwiseTile bestDepthwise(const ProductShape &shape, int64_t channels, const Target &target) {
+  DepthwiseTile best{1, std::clamp<int64_t>(int64_t(llvm::PowerOf2Ceil(channels)), 4, target.lanes)};
+  auto cycles = [&](int64_t pixels) {
+    return tilesFor(shape.width, pixels) * double(pixels + shape.windowWidth);
+  };
+  int64_t limit = std::min(target.registers / 2, shape.staticWidth ? shape.width : 8);
+  for (int64_t pixels = 2; pixels <= limit; ++pixels)
+    if (cycles(pixels) < cycles(best.pixels))
+      best.pixels = pixels;
+  return best;
+}
+
+RegisterTile bestRecurrent(int64_t sequences, int64_t hidden, int64_t gates, const Target &target) {
+  Choice<RegisterTile> best;
+  for (const RegisterTile &tile : registerTiles(target)) {
+    if (tile.vectors % gates != 0 || tile.rows > maxRowPointers)
+      continue;
+    double cycles = tilesFor(sequences, tile.rows) *
+                    tilesFor(hidden, tile.vectors / gates * target.lanes) *
+                    tileCycles(tile, hidden, target);
+    if (cycles < best.cycles)
+      best = {tile, cycles};
+  }
+  return best.tile;
+}
+
+} // namespace remx

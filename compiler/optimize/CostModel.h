@@ -1,0 +1,40 @@
+// Estimates the cycles of each generated algorithm, and finds its best tile. It reads nothing but
+// extents and the target's description.
+#pragma once
+
+#include "compiler/Target.h"
+#include "compiler/Tiles.h"
+
+#include <optional>
+
+namespace remx {
+
+/// A convolution at its typical shape. A matmul is one with a 1x1 window over a single row.
+struct ProductShape {
+  int64_t images = 1, height = 1, width = 1;
+  /// Input and output channels of one group.
+  int64_t depth = 1, columns = 1;
+  int64_t windowHeight = 1, windowWidth = 1;
+  bool staticWidth = true, staticRows = true, staticDepth = true;
+  /// Whether each window's position must be checked against the input's edges.
+  bool padded = false;
+  /// Whether consecutive pixels are evenly spaced in the input, even across the end of a row.
+  bool pointwise = true;
+
+  int64_t pixels() const { return images * height * width; }
+  int64_t taps() const { return windowHeight * windowWidth; }
+};
+
+template <typename Tile>
+struct Choice {
+  Tile tile;
+  double cycles = std::numeric_limits<double>::infinity();
+};
+
+Choice<DirectTile> bestDirect(const ProductShape &shape, const Target &target);
+/// For a window of stride and dilation 1. Infinitely slow if no transform is accurate enough.
+Choice<WinogradTile> bestWinograd(const ProductShape &shape, const Target &target);
+DepthwiseTile bestDepthwise(const ProductShape &shape, int64_t channels, const Target &target);
+RegisterTile bestRecurrent(int64_t sequences, int64_t hidden, int64_t gates, const Target &target);
+
+} // namespace remx

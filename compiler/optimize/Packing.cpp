@@ -1,0 +1,129 @@
+#include "compiler/optimize/Packing.h"
+
+#include "compiler/Winograd.h"
+#include "compiler/optimize/Layout.h"
+#include "dialects/nn/Compute.h"
+
+using namespace mlir;
+
+namespace remx {
+namespace {
+
+using nn::Body;
+using nn::Expr;
+using nn::Indices;
+
+Value pack(Operation *user, ArrayRef<Expr> shape, nn::ElementFn element) {
+  ImplicitLocOpBuilder builder(user->getLoc(), user);
+  nn::ComputeOp packed = nn::compute(builder, nn::tensorType(shape, builder.getF32Type()), element);
+  setOrder(packed, rowMajor(shape.size()), /*dense=*/true);
+  return packed;
+}
+
+/// The element of `weights` at `indices`, or zero where `column` is in a panel's padding.
+Value readColumn(Body &body, Value weights, Indices indices, const Expr &column, const Expr &count) {
+  return body.when(
+      count - 1 - column, [&] { return body.read(weights, indices); },
+      body.constant(0, body.builder.getF32Type()));
+}
+
+Value constantMatrix(Operation *user, const Matrix &matrix) {
+  auto data = std::make_shared<std::vector<double>>();
+  for (const std::vector<double> &row : matrix)
+    llvm::append_range(*data, row);
+  std::string name = nn::weightsOf(user->getContext())
+                         .add("winograd", {std::as_bytes(std::span(*data)), data});
+  OpBuilder builder(user);
+  nn::Shape shape{int64_t(matrix.size()), int64_t(matrix[0].size())};
+  return builder.create<nn::ConstantOp>(user->getLoc(),
+                                        nn::tensorType(shape, builder.getF64Type()), name);
+}
+
+} // namespace
+
+Value packDirect(nn::ConvOp conv, const DirectTile &tile, int64_t lanes) {
+  nn::Shape plain = nn::shapeOf(conv.getWeights());
+  auto groups = int64_t(conv.getGroups());
+  Expr filters = nn::floorDiv(plain[0], groups);
+  Expr width = tile.registers.vectors * lanes;
+  Expr chunk = tile.chunk ? tile.chunk : plain[1];
+  nn::Shape shape{groups,   nn::ceilDiv(filters, width), nn::floorDiv(plain[1], chunk),
+                  plain[2], plain[3],                    chunk,
+                  width};
+  return pack(conv, shape, [&](Body &body, Indices at) {
+    Expr filter = at[1] * width + at[6];
+    return readColumn(body, conv.getWeights(),
+                      {at[0] * filters + filter, at[2] * chunk + at[5], at[3], at[4]}, filter,
+                      filters);
+  });
+}
+
+Value packDirect(nn::MatmulOp matmul, const DirectTile &tile, int64_t lanes) {
+  nn::Shape shape = nn::shapeOf(matmul.getWeights());
+  Expr columns = shape.pop_back_val();
+  Expr depth = shape.pop_back_val();
+  Expr width = tile.registers.vectors * lanes;
+  size_t batchRank = shape.size();
+  shape.append({nn::ceilDiv(columns, width), depth, width});
+  return pack(matmul, shape, [&](Body &body, Indices at) {
+    Expr column = at[batchRank] * width + at.back();
+    nn::Shape indices(at.take_front(batchRank));
+    indices.append({at[batchRank + 1], column});
+    return readColumn(body, matmul.getWeights(), indices, column, columns);
+  });
+}
+
+Value packWinograd(nn::ConvOp conv, const WinogradTile &tile, int64_t lanes) {
+  ArrayRef<int64_t> window = conv.getWindow();
+  // Packing first lets the transform, which reads each weight many times, read whole vectors.
+  Value packed = packDirect(conv, {tile.registers}, lanes);
+  Value rows = constantMatrix(conv, WinogradTransform(tile.height, window[0]).filter);
+  Value columns = constantMatrix(conv, WinogradTransform(tile.width, window[1]).filter);
+  nn::Shape from = nn::shapeOf(packed);
+  nn::Shape shape{from[1], nn::shapeOf(rows)[0], nn::shapeOf(columns)[0], from[5], from[6]};
+  return pack(conv, shape, [&](Body &body, Indices at) {
+    Value sum = body.reduce(nn::Combiner::Add, {window[0], window[1]}, [&](Indices tap) {
+      Value weight = body.read(packed, {0, at[0], 0, tap[0], tap[1], at[3], at[4]});
+      return body.mul(body.mul(body.read(rows, {at[1], tap[0]}), body.read(columns, {at[2], tap[1]})),
+                      body.make<arith::ExtFOp>(body.builder.getF64Type(), weight));
+    });
+    return body.make<arith::TruncFOp>(body.builder.getF32Type(), sum);
+  });
+}
+
+Value packDepthwise(nn::ConvOp conv) {
+  nn::Shape plain = nn::shapeOf(conv.getWeights());
+  return pack(conv, {plain[2], plain[3], plain[0]}, [&](Body &body, Indices at) {
+    return body.read(conv.getWeights(), {at[2], 0, at[0], at[1]});
+  });
+}
+
+Value packRecurrent(nn::RnnOp rnn, const RegisterTile &tile, int64_t lanes) {
+  nn::Shape plain = nn::shapeOf(rnn.getRecurrentWeights());
+  const Expr &hidden = plain[2];
+  int64_t units = tile.vectors / nn::gateCount(rnn.getCell()) * lanes;
+  nn::Shape shape{plain[0], nn::ceilDiv(hidden, units), hidden, tile.vectors * lanes};
+  return pack(rnn, shape, [&](Body &body, Indices at) {
+    Expr unit = at[1] * units + nn::mod(at[3], units);
+    return readColumn(body, rnn.getRecurrentWeights(),
+                      {at[0], nn::floorDiv(at[3], units) * hidden + unit, at[2]}, unit, hidden);
+  });
+}
+
+void padInput(nn::ConvOp conv) {
+  Value input = conv.getInput();
+  nn::Shape in = nn::shapeOf(input);
+  ImplicitLocOpBuilder builder(conv.getLoc(), conv);
+  Type type = nn::tensorType({in[0], in[1], conv.getPaddedExtent(0), conv.getPaddedExtent(1)},
+                             builder.getF32Type());
+  conv.getInputMutable().assign(nn::compute(builder, type, [&](Body &body, Indices at) {
+    Expr y = at[2] - conv.getPads()[0];
+    Expr x = at[3] - conv.getPads()[1];
+    return body.when(
+        {y, in[2] - 1 - y, x, in[3] - 1 - x}, [&] { return body.read(input, {at[0], at[1], y, x}); },
+        body.constant(0, builder.getF32Type()));
+  }));
+  conv.setPads({0, 0});
+}
+
+} // namespace remx

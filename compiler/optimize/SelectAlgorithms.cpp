@@ -1,0 +1,177 @@
+#include "compiler/Passes.h"
+#include "compiler/optimize/Constants.h"
+#include "compiler/optimize/CostModel.h"
+#include "compiler/optimize/Layout.h"
+#include "compiler/optimize/Packing.h"
+#include "dialects/nn/Compute.h"
+#include "dialects/nn/Hints.h"
+
+using namespace mlir;
+
+namespace remx {
+#define GEN_PASS_DEF_SELECTALGORITHMSPASS
+#include "compiler/Passes.h.inc"
+
+namespace {
+
+using nn::Algorithm;
+
+bool allOnes(ArrayRef<int64_t> values) {
+  return llvm::all_of(values, [](int64_t value) { return value == 1; });
+}
+
+void requireDense(OpOperand &use) {
+  requireOrder(use, rowMajor(nn::shapeOf(use.get()).size()), /*dense=*/true);
+}
+
+class Selector {
+public:
+  Selector(func::FuncOp function, StringRef libraries, bool strict)
+      : hints(function), target(Target::of(function)), constants(findConstants(function.front())),
+        libraries(libraries), strict(strict) {}
+
+  void select(nn::ConvOp conv) {
+    ProductShape shape = shapeOf(conv);
+    if (libraries == "onednn" && constants.contains(conv.getWeights())) {
+      requireOrder(conv.getInputMutable(), channelsLast(), /*dense=*/true);
+      useLibrary(conv);
+      return;
+    }
+    if (shape.depth == 1 && shape.columns == 1 && conv.getGroups() > 1) {
+      DepthwiseTile tile = bestDepthwise(shape, int64_t(conv.getGroups()), target);
+      requireOrder(conv.getInputMutable(), channelsLast());
+      use(conv, Algorithm::Depthwise, tile, packDepthwise(conv));
+      return;
+    }
+
+    // With few channels a window is too little work to pay for checking it against the edges, and
+    // the input is read in whatever order it has.
+    bool fewChannels = shape.depth < target.lanes;
+    ProductShape directShape = shape;
+    directShape.padded &= !fewChannels;
+    Choice<DirectTile> direct = bestDirect(directShape, target);
+    if (Choice<WinogradTile> winograd = considerWinograd(conv, shape);
+        winograd.cycles < direct.cycles) {
+      requireOrder(conv.getInputMutable(), channelsLast());
+      use(conv, Algorithm::Winograd, winograd.tile, packWinograd(conv, winograd.tile, target.lanes));
+      return;
+    }
+    if (!fewChannels)
+      requireOrder(conv.getInputMutable(), channelsLast());
+    else if (shape.padded)
+      padInput(conv);
+    use(conv, Algorithm::Direct, direct.tile, packDirect(conv, direct.tile, target.lanes));
+  }
+
+  void select(nn::MatmulOp matmul) {
+    nn::Shape in = nn::shapeOf(matmul.getInput());
+    if (libraries == "onednn") {
+      requireDense(matmul.getInputMutable());
+      useLibrary(matmul);
+      return;
+    }
+    bool sharedWeights = nn::shapeOf(matmul.getWeights()).size() == 2;
+    nn::Expr rows = sharedWeights ? nn::product(ArrayRef(in).drop_back()) : in[in.size() - 2];
+    ProductShape shape{.width = typical(rows),
+                       .depth = typical(in.back()),
+                       .columns = typical(nn::shapeOf(matmul.getResult()).back()),
+                       .staticRows = rows.isConstant(),
+                       .staticDepth = in.back().isConstant()};
+    DirectTile tile = bestDirect(shape, target).tile;
+    requireOrder(matmul.getInputMutable(), rowMajor(in.size()));
+    use(matmul, Algorithm::Direct, tile, packDirect(matmul, tile, target.lanes));
+  }
+
+  void select(nn::RnnOp rnn) {
+    auto isConstant = [&](Value weights) { return constants.contains(weights); };
+    if (libraries == "onednn" && llvm::all_of(rnn->getOperands().slice(1, 4), isConstant)) {
+      llvm::for_each(rnn->getOpOperands(), requireDense);
+      return;
+    }
+    // The input's share of every gate is one large product, ahead of the time loop.
+    ImplicitLocOpBuilder builder(rnn.getLoc(), rnn);
+    nn::Shape in = nn::shapeOf(rnn.getInput());
+    nn::Expr columns = nn::product(nn::shapeOf(rnn.getInputBias()));
+    Value weights =
+        nn::transpose(builder, nn::reshape(builder, rnn.getInputWeights(), {columns, in[2]}), {1, 0});
+    Value bias = nn::reshape(builder, rnn.getInputBias(), columns);
+    auto projection = builder.create<nn::MatmulOp>(
+        nn::tensorType({in[0], in[1], columns}, builder.getF32Type()), rnn.getInput(), weights, bias);
+    select(projection);
+
+    RegisterTile tile = bestRecurrent(typical(in[1]), typical(nn::shapeOf(rnn.getStates()[0])[2]),
+                                      nn::gateCount(rnn.getCell()), target);
+    auto recurrence = builder.create<nn::RecurrenceOp>(
+        rnn.getOutput().getType(), rnn.getFinalStates().getTypes(), rnn.getCell(), projection,
+        packRecurrent(rnn, tile, target.lanes), rnn.getRecurrentBias(), rnn.getStates(),
+        builder.getDenseI64ArrayAttr(toWords(tile)));
+    llvm::for_each(recurrence->getOpOperands().drop_front(), requireDense);
+    rnn->replaceAllUsesWith(recurrence);
+    rnn.erase();
+  }
+
+private:
+  int64_t typical(const nn::Expr &extent) const { return std::max<int64_t>(hints(extent), 1); }
+
+  ProductShape shapeOf(nn::ConvOp conv) const {
+    nn::Shape out = nn::shapeOf(conv.getResult());
+    auto groups = int64_t(conv.getGroups());
+    bool padded = conv.readsPadding();
+    return {.images = typical(out[0]),
+            .height = typical(out[2]),
+            .width = typical(out[3]),
+            .depth = typical(nn::shapeOf(conv.getInput())[1]) / groups,
+            .columns = typical(out[1]) / groups,
+            .windowHeight = conv.getWindow()[0],
+            .windowWidth = conv.getWindow()[1],
+            .staticWidth = out[3].isConstant(),
+            .staticRows = conv.getType().hasStaticShape(),
+            .padded = padded,
+            .pointwise = !padded && allOnes(conv.getWindow()) && allOnes(conv.getStrides())};
+  }
+
+  Choice<WinogradTile> considerWinograd(nn::ConvOp conv, const ProductShape &shape) const {
+    bool applies = !strict && conv.getGroups() == 1 && shape.taps() > 1 && shape.depth >= 8 &&
+                   allOnes(conv.getStrides()) && allOnes(conv.getDilations()) &&
+                   constants.contains(conv.getWeights());
+    return applies ? bestWinograd(shape, target) : Choice<WinogradTile>();
+  }
+
+  template <typename Product>
+  static void useLibrary(Product product) {
+    product.setAlgorithm(Algorithm::Library);
+    llvm::for_each(product->getOpOperands().drop_front(), requireDense);
+  }
+
+  template <typename Product, typename Tile>
+  static void use(Product product, Algorithm algorithm, const Tile &tile, Value packedWeights) {
+    product.setAlgorithm(algorithm);
+    product.setTile(toWords(tile));
+    product.getWeightsMutable().assign(packedWeights);
+  }
+
+  nn::Hints hints;
+  Target target;
+  DenseSet<Value> constants;
+  StringRef libraries;
+  bool strict;
+};
+
+struct SelectAlgorithmsPass : impl::SelectAlgorithmsPassBase<SelectAlgorithmsPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    Selector selector(getOperation(), libraries, strict);
+    for (Operation &op : llvm::make_early_inc_range(getOperation().front())) {
+      if (auto conv = dyn_cast<nn::ConvOp>(op); conv && !conv.getAlgorithm())
+        selector.select(conv);
+      else if (auto matmul = dyn_cast<nn::MatmulOp>(op); matmul && !matmul.getAlgorithm())
+        selector.select(matmul);
+      else if (auto rnn = dyn_cast<nn::RnnOp>(op))
+        selector.select(rnn);
+    }
+  }
+};
+
+} // namespace
+} // namespace remx
