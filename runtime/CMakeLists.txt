@@ -1,0 +1,39 @@
+find_package(Threads REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+add_library(remx_format STATIC
+  format/File.cpp
+  format/Identify.cpp
+  format/Layout.cpp
+  format/ManifestCodec.cpp
+  format/Pages.cpp
+  format/Reader.cpp
+  format/Writer.cpp)
+target_include_directories(remx_format SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(remx_format PUBLIC fmt::fmt)
+
+# Apart from the C API, so that tests can reach inside.
+add_library(remx_runtime_core STATIC
+  core/Buffer.cpp
+  core/CpuBudget.cpp
+  core/HostCpu.cpp
+  core/Inputs.cpp
+  core/Module.cpp
+  core/PluginLoader.cpp
+  core/Run.cpp
+  core/Tensor.cpp
+  core/ThreadPool.cpp)
+target_link_libraries(remx_runtime_core PUBLIC remx_format Threads::Threads ${CMAKE_DL_LIBS})
+
+# Exports only C functions, and stays loaded because threads and fork handlers outlive a dlclose.
+function(remx_seal_library target)
+  set(exports ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map)
+  target_link_options(${target} PRIVATE
+    LINKER:--version-script=${exports} LINKER:--no-undefined LINKER:-z,nodelete)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
+endfunction()
+
+add_library(remx_runtime SHARED core/Api.cpp)
+target_include_directories(remx_runtime INTERFACE include)
+target_link_libraries(remx_runtime PRIVATE remx_runtime_core)
+remx_seal_library(remx_runtime)

@@ -1,0 +1,48 @@
+#include "runtime/core/HostCpu.h"
+
+#include "runtime/format/Error.h"
+
+#include <fmt/ranges.h>
+
+namespace remx::runtime {
+
+Cpu detectHostCpu() {
+#if defined(__x86_64__)
+  // The builtin also checks that the operating system saves the registers. It takes only literals.
+#define FEATURE(name) {name, __builtin_cpu_supports(name) != 0}
+  return {"x86_64",
+          {FEATURE("sse4.2"), FEATURE("popcnt"), FEATURE("avx"), FEATURE("avx2"), FEATURE("fma"),
+           FEATURE("f16c"), FEATURE("bmi"), FEATURE("bmi2"), FEATURE("lzcnt"), FEATURE("movbe"),
+           FEATURE("avx512f"), FEATURE("avx512vl"), FEATURE("avx512bw"), FEATURE("avx512dq"),
+           FEATURE("avx512cd")}};
+#undef FEATURE
+#else
+#error "the runtime supports only x86-64"
+#endif
+}
+
+void checkCpu(const format::Manifest &manifest, const Cpu &cpu) {
+  if (manifest.architecture != cpu.architecture)
+    throwError(REMX_ERROR_UNSUPPORTED, "the module was compiled for {}, and this machine is {}",
+               manifest.architecture, cpu.architecture);
+
+  std::vector<std::string_view> missing, unknown;
+  for (const std::string &feature : manifest.features) {
+    auto found = cpu.features.find(feature);
+    if (found == cpu.features.end())
+      unknown.push_back(feature);
+    else if (!found->second)
+      missing.push_back(feature);
+  }
+  if (!missing.empty())
+    throwError(REMX_ERROR_UNSUPPORTED,
+               "the module was compiled for {} and needs {}, which this CPU lacks; compile it on "
+               "this machine, or with a --target that this machine meets",
+               manifest.cpu, fmt::join(missing, ", "));
+  if (!unknown.empty())
+    throwError(REMX_ERROR_UNSUPPORTED,
+               "the module needs {}, which this runtime cannot detect; it may be from a newer remx",
+               fmt::join(unknown, ", "));
+}
+
+} // namespace remx::runtime

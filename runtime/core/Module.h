@@ -1,0 +1,33 @@
+// A module that has been checked and made ready to run.
+#pragma once
+
+#include "runtime/core/Context.h"
+#include "runtime/format/Contents.h"
+#include "runtime/format/Reader.h"
+
+namespace remx::runtime {
+
+class LoadedModule {
+public:
+  /// Throws remx::Error if `bytes` are not a module that this machine can run.
+  explicit LoadedModule(format::Blob bytes);
+
+  std::span<const std::byte> bytes() const { return file.bytes; }
+  const format::Manifest &manifest() const { return view.manifest; }
+  size_t codeSize() const { return view.code.size(); }
+  std::span<const std::byte> weights() const { return view.weights; }
+  abi::Entry entry() const { return reinterpret_cast<abi::Entry>(code.data()); }
+  /// Null unless the module calls one.
+  plugin::Library *library() const { return openedLibrary.get(); }
+  ContextPool &contexts() const { return idleContexts; }
+
+private:
+  format::Blob file;
+  format::ModuleView view;
+  format::Pages code;
+  std::unique_ptr<plugin::Library> openedLibrary;
+  /// Last, so that the contexts' sessions end before their library does.
+  mutable ContextPool idleContexts;
+};
+
+} // namespace remx::runtime

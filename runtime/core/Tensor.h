@@ -1,0 +1,18 @@
+// The C API's output tensor.
+#pragma once
+
+#include "runtime/core/Buffer.h"
+#include "runtime/format/Manifest.h"
+
+#include <span>
+
+/// Lives at the start of its own buffer, before its shape and data, so it costs one allocation.
+struct remx_tensor {
+  static remx_tensor *create(remx::format::DType type, std::span<const int64_t> shape);
+  static void destroy(remx_tensor *tensor) noexcept;
+
+  remx::runtime::Buffer storage;
+  remx::format::DType type;
+  std::span<const int64_t> shape;
+  std::span<std::byte> data;
+};
