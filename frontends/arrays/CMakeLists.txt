@@ -1,0 +1,12 @@
+find_package(LibArchive REQUIRED)
+
+add_library(remx_arrays STATIC
+  Array.cpp
+  Convert.cpp
+  NdArrayList.cpp
+  Npy.cpp
+  Npz.cpp
+  Params.cpp
+  Sparse.cpp
+  Zip.cpp)
+target_link_libraries(remx_arrays PUBLIC remx_format PRIVATE LibArchive::LibArchive)

@@ -1,0 +1,13 @@
+// The format that MXNet 0.x and 1.x save parameters in.
+#pragma once
+
+#include "frontends/arrays/Array.h"
+
+namespace remx::arrays {
+
+bool isNdArrayList(std::span<const std::byte> bytes);
+
+/// Reads a file for which `isNdArrayList` holds, as `readParams` describes.
+std::vector<NamedArray> readNdArrayList(const format::Blob &file);
+
+} // namespace remx::arrays
