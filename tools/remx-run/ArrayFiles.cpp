@@ -1,0 +1,134 @@
+#include "tools/remx-run/ArrayFiles.h"
+
+#include "frontends/arrays/Convert.h"
+#include "frontends/arrays/Npy.h"
+#include "frontends/arrays/Npz.h"
+#include "frontends/arrays/Params.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+namespace remx::tools {
+
+using arrays::Array;
+using arrays::DType;
+using arrays::NamedArray;
+
+/// A file may hold several arrays if one of them has the name.
+static Array loadNamed(const std::string &name, const std::string &path) {
+  std::vector<NamedArray> stored = arrays::readParams(path);
+  auto found =
+      stored.size() == 1 ? stored.begin() : std::ranges::find(stored, name, &NamedArray::name);
+  if (found == stored.end())
+    throwError(REMX_ERROR_INPUT, "{} holds {} arrays, and none is named '{}'", path, stored.size(),
+               name);
+  return found->array;
+}
+
+std::vector<NamedArray> loadInputs(std::span<const std::string> arguments) {
+  std::vector<NamedArray> inputs;
+  for (const std::string &argument : arguments) {
+    size_t equals = argument.find('=');
+    std::error_code ignored;
+    if (equals == argument.npos || std::filesystem::exists(argument, ignored)) {
+      std::ranges::move(arrays::readParams(argument), std::back_inserter(inputs));
+    } else {
+      std::string name = argument.substr(0, equals);
+      inputs.push_back({name, loadNamed(name, argument.substr(equals + 1))});
+    }
+  }
+  return inputs;
+}
+
+std::vector<Array> orderInputs(std::span<const NamedArray> given,
+                               std::span<const std::string> names) {
+  // "arr_0" is what numpy.savez calls an array that it was given no name for.
+  if (given.size() == 1 && names.size() == 1 && (given[0].name.empty() || given[0].name == "arr_0"))
+    return {given[0].array};
+
+  std::vector<std::string> problems;
+  for (const NamedArray &input : given) {
+    if (input.name.empty())
+      problems.emplace_back("an input has no name (write --input NAME=FILE)");
+    else if (std::ranges::count(names, input.name) == 0)
+      problems.push_back(fmt::format("there is no input '{}'", input.name));
+  }
+  std::vector<Array> ordered;
+  for (const std::string &name : names) {
+    auto count = std::ranges::count(given, name, &NamedArray::name);
+    if (count == 1)
+      ordered.push_back(std::ranges::find(given, name, &NamedArray::name)->array);
+    else
+      problems.push_back(
+          fmt::format("input '{}' is {}", name, count == 0 ? "missing" : "given more than once"));
+  }
+  if (!problems.empty())
+    throwError(REMX_ERROR_INPUT, "{}; the model's inputs are ({})", fmt::join(problems, "; "),
+               fmt::join(names, ", "));
+  return ordered;
+}
+
+remx_input asInput(const Array &array) {
+  return makeInput(static_cast<remx_dtype>(array.type), array.shape, array.data.bytes.data());
+}
+
+Array asArray(Tensor tensor) {
+  auto owner = std::make_shared<Tensor>(std::move(tensor));
+  return {static_cast<DType>(owner->dtype()),
+          {owner->shape().begin(), owner->shape().end()},
+          {owner->bytes(), owner}};
+}
+
+std::vector<NamedArray> runModule(const Module &module, std::span<const NamedArray> given,
+                                  int threads) {
+  std::vector<remx_tensor_info> expected = module.inputs();
+  std::vector<std::string> names;
+  for (const remx_tensor_info &input : expected)
+    names.emplace_back(input.name);
+
+  std::vector<Array> ordered = orderInputs(given, names);
+  std::vector<remx_input> inputs;
+  for (size_t i = 0; i < ordered.size(); ++i) {
+    ordered[i] = arrays::convert(ordered[i], static_cast<DType>(expected[i].dtype));
+    inputs.push_back(asInput(ordered[i]));
+  }
+
+  std::vector<Tensor> tensors = module.run(inputs, {.threads = threads});
+  std::vector<NamedArray> outputs;
+  for (const remx_tensor_info &output : module.outputs())
+    outputs.push_back({output.name, asArray(std::move(tensors[outputs.size()]))});
+  return outputs;
+}
+
+void makeNamesUnique(std::span<NamedArray> outputs) {
+  std::set<std::string> taken, seen;
+  for (const NamedArray &output : outputs)
+    taken.insert(output.name);
+  for (NamedArray &output : outputs) {
+    if (seen.insert(output.name).second)
+      continue;
+    std::string base = output.name;
+    for (int number = 1; !taken.insert(output.name).second; ++number)
+      output.name = fmt::format("{}_{}", base, number);
+  }
+}
+
+void writeOutputs(const std::filesystem::path &path, std::vector<NamedArray> outputs) {
+  for (NamedArray &output : outputs)
+    if (output.array.type == DType::BF16)
+      output.array = arrays::convert(output.array, DType::F32);
+
+  if (path.extension() != ".npy") {
+    makeNamesUnique(outputs);
+    arrays::writeNpz(path, outputs);
+  } else if (outputs.size() == 1) {
+    arrays::writeNpy(path, outputs[0].array);
+  } else {
+    throwError(REMX_ERROR_ARGUMENT, "{} can hold one array, but there are {} outputs; use .npz",
+               path.native(), outputs.size());
+  }
+}
+
+} // namespace remx::tools
