@@ -2,6 +2,7 @@
 name: remx
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   # Compiler infrastructure
   - clangxx=21.1.8

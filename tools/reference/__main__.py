@@ -15,7 +15,7 @@ def named_shape(text: str) -> tuple[str, catalog.Shape]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m reference", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev reference", description=__doc__)
     parser.add_argument("model", help="a published model's folder name, or a zoo architecture")
     parser.add_argument("folder", type=Path)
     parser.add_argument("--shape", type=named_shape, action="append", metavar="NAME=1,3,8,8")

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import mxnet as mx
-import numpy as np
 
 from reference import graphs, seeding, symbols
-from reference.seeding import Array
+from reference.agreement import Array
+from reference.nodes import to_mxnet
 
 
 def write_symbol(outputs: list[symbols.Symbol], path: Path) -> None:
@@ -34,7 +34,7 @@ def write_cut_symbol(source: Path, outputs: Sequence[str] | None, path: Path) ->
 
 
 def write_params(arrays: Mapping[str, Array], path: Path) -> None:
-    mx.nd.save(str(path), {key: _to_mxnet(array) for key, array in arrays.items()})
+    mx.nd.save(str(path), {key: to_mxnet(array) for key, array in arrays.items()})
 
 
 def read_params(path: Path) -> dict[str, Array]:
@@ -57,7 +57,7 @@ def seed_params(
     seed: int = 0,
 ) -> None:
     """Saves a checkpoint with `weights`, and seeded values for the rest that `outputs` need."""
-    graph = _load(symbol, outputs)
+    graph = load(symbol, outputs)
     weights = dict(weights or {})
     weights |= seeding.seed_weights(graph, {**inputs, **weights}, seed)
     auxiliary = set(graph.list_auxiliary_states())
@@ -67,37 +67,36 @@ def seed_params(
 
 
 def output_names(symbol: Path, outputs: Sequence[str] | None = None) -> list[str]:
-    return list(_load(symbol, outputs).list_outputs())
+    return list(load(symbol, outputs).list_outputs())
 
 
 def run(
     symbol: Path, params: Path, inputs: Mapping[str, Array], outputs: Sequence[str] | None = None
 ) -> list[Array]:
     """Runs inference and returns the outputs in order."""
-    values = {key.split(":", 1)[-1]: array for key, array in read_params(params).items()}
     with mx.np_shape("is_np_shape" in graphs.read(symbol).get("attrs", {})):
-        executor = bind(_load(symbol, outputs), {**values, **inputs})
+        graph = load(symbol, outputs)
+        arrays = arguments(graph, params, inputs)
+        executor = graph.bind(mx.cpu(), args=arrays, aux_states=arrays, grad_req="null")
         return [output.asnumpy() for output in executor.forward(is_train=False)]
 
 
-def bind(graph: Any, values: Mapping[str, Array]) -> Any:
-    """Binds for inference. Labels get zeros; any other variable must be in `values`."""
-    arrays = {name: _to_mxnet(values[name]) for name in graph.list_inputs() if name in values}
+def load(path: Path, outputs: Sequence[str] | None = None) -> Any:
+    graph = graphs.cut(graphs.read(path), outputs)
+    return mx.sym.load_json(json.dumps(graphs.drop_tuning_hints(graph)))
+
+
+def arguments(graph: Any, params: Path, inputs: Mapping[str, Array]) -> dict[str, Any]:
+    """Gives the variables of a loaded graph their values. Labels get zeros."""
+    values = {key.split(":", 1)[-1]: array for key, array in read_params(params).items()}
+    values |= inputs
+    arrays = {name: to_mxnet(values[name]) for name in graph.list_inputs() if name in values}
     labels = [name for name in graph.list_arguments() if name.startswith(graphs.UNREAD_LABEL)]
     if labels:
         inferred, _, _ = graph.infer_shape(**{name: array.shape for name, array in arrays.items()})
         shapes = dict(zip(graph.list_arguments(), inferred, strict=True))
         arrays |= {name: mx.nd.zeros(shapes[name]) for name in labels}
-    return graph.bind(mx.cpu(), args=arrays, aux_states=arrays, grad_req="null")
-
-
-def _load(path: Path, outputs: Sequence[str] | None) -> Any:
-    graph = graphs.cut(graphs.read(path), outputs)
-    return mx.sym.load_json(json.dumps(graphs.drop_tuning_hints(graph)))
-
-
-def _to_mxnet(array: Array) -> Any:
-    return mx.nd.array(np.ascontiguousarray(array), dtype=array.dtype)
+    return arrays
 
 
 def _is_numpy(symbol: Any) -> bool:

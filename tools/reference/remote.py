@@ -28,7 +28,7 @@ class Remote:
         search_path = [str(ROOT / "tools"), *filter(None, [os.environ.get("PYTHONPATH")])]
         self._module = module
         self._process = subprocess.Popen(
-            [python, "-m", __name__, module],
+            [python, "-s", "-m", __name__, module],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **environment, "PYTHONPATH": os.pathsep.join(search_path)},

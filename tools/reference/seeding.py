@@ -5,20 +5,16 @@ root mean square (after Mishkin and Matas, "All you need is a good init"). Activ
 centred: that makes a deep random network chaotic, and rounding errors would swamp any tolerance.
 """
 
-import ctypes
-import json
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-import mxnet as mx
 import numpy as np
-from numpy.typing import NDArray
 
 from reference import graphs
-
-Array = NDArray[Any]
-Shape = tuple[int, ...]
+from reference.agreement import Array
+from reference.catalog import Shape
+from reference.nodes import ShapedGraph, to_mxnet
 
 _LINEAR = {"Convolution", "Deconvolution", "FullyConnected"}
 _NORMS = {"BatchNorm", "LayerNorm", "InstanceNorm"}
@@ -27,8 +23,8 @@ _NORMS = {"BatchNorm", "LayerNorm", "InstanceNorm"}
 def seed_weights(symbol: Any, given: Mapping[str, Array], seed: int) -> dict[str, Array]:
     """Returns a value for each variable of `symbol` that is neither `given` nor a label."""
     rng = np.random.default_rng(seed)
-    nodes = json.loads(symbol.tojson())["nodes"]
-    shapes = _infer_shapes(symbol, given)
+    graph = ShapedGraph(symbol, given)
+    nodes = graph.nodes
     variables = dict(given)
     results: dict[int, list[Any]] = {}
     readers = Counter(entry[0] for node in nodes for entry in node["inputs"])
@@ -37,8 +33,7 @@ def seed_weights(symbol: Any, given: Mapping[str, Array], seed: int) -> dict[str
         source = nodes[entry[0]]
         if source["op"] != "null":
             return results[entry[0]][entry[1]]
-        array = variables[source["name"]]
-        return mx.nd.array(array, dtype=array.dtype)
+        return to_mxnet(variables[source["name"]])
 
     for index, node in enumerate(nodes):
         if node["op"] == "null":
@@ -48,13 +43,11 @@ def seed_weights(symbol: Any, given: Mapping[str, Array], seed: int) -> dict[str
             source = nodes[entry[0]]
             if source["op"] == "null" and source["name"] not in variables:
                 level = _rms(value(node["inputs"][0])) if slot and node["op"] in _NORMS else 1.0
-                drawn = _draw(rng, node, slot, shapes[source["name"]], level)
+                drawn = _draw(rng, node, slot, graph.shape(entry), level)
                 variables[source["name"]] = np.asarray(drawn, np.float32)
                 fresh[slot] = source["name"]
-        if node["op"] == "_zeros":
-            node["attrs"]["shape"] = str(shapes[node["name"] + "_output"])
         inputs = [value(entry) for entry in node["inputs"]]
-        results[index] = _invoke(node, inputs)
+        results[index] = graph.evaluate(index, inputs)
         # A recurrent layer first sees a zero state, which says nothing about its gain.
         if node["op"] in _LINEAR and 1 in fresh and inputs[0].asnumpy().any():
             level = _rms(results[index][0])
@@ -106,25 +99,3 @@ def _draw(
 
 def _rms(array: Any) -> float:
     return float(np.sqrt(np.mean(np.square(array.asnumpy(), dtype=np.float64)))) or 1.0
-
-
-def _infer_shapes(symbol: Any, given: Mapping[str, Array]) -> dict[str, Shape]:
-    internals = symbol.get_internals()
-    known = {name: given[name].shape for name in symbol.list_inputs() if name in given}
-    _, shapes, _ = internals.infer_shape_partial(**known)
-    return dict(zip(internals.list_outputs(), shapes, strict=True))
-
-
-def _invoke(node: graphs.Node, inputs: list[Any]) -> list[Any]:
-    """Runs one node. Only MXNet's lowest layer takes a name and attributes as a file has them."""
-    handle = ctypes.c_void_p()
-    mx.base.check_call(mx.base._LIB.NNGetOpHandle(node["op"].encode(), ctypes.byref(handle)))
-    attributes = {
-        key: text
-        for key, text in graphs.attributes(node).items()
-        if not key.endswith(("__", "_mult", "ctx_group", "mirror_stage", "force_mirroring"))
-    }
-    outputs = mx.nd._internal._imperative_invoke(
-        handle.value, inputs, list(attributes), list(attributes.values()), None, False, True
-    )
-    return list(outputs)
