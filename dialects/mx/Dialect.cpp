@@ -1,11 +1,9 @@
-// Registration of the mx dialect, its generated code, and its view of element types.
+// Registration of the mx dialect, its generated code, and type promotion.
 #include "dialects/mx/Ops.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
-
-#include <fmt/format.h>
 
 using namespace mlir;
 
@@ -24,16 +22,6 @@ void MXDialect::initialize() {
 #define GET_OP_LIST
 #include "dialects/mx/Ops.cpp.inc"
       >();
-}
-
-std::string dtypeName(Type element) {
-  if (element.isInteger(1))
-    return "bool";
-  if (element.isBF16())
-    return "bfloat16";
-  const char *integer = element.isUnsignedInteger() ? "uint" : "int";
-  return fmt::format("{}{}", isa<FloatType>(element) ? "float" : integer,
-                     element.getIntOrFloatBitWidth());
 }
 
 Type promote(Type a, Type b) {

@@ -49,7 +49,8 @@ SmallVector<int64_t> ReshapeOp::getCodes() {
 SmallVector<int64_t> TransposeOp::getPermutation(size_t rank) {
   if (getAxes().empty())
     return llvm::to_vector(llvm::reverse(llvm::seq<int64_t>(int64_t(rank))));
-  return llvm::map_to_vector(getAxes(), [&](int64_t axis) { return int64_t(wrapAxis(axis, rank)); });
+  return llvm::map_to_vector(getAxes(),
+                             [&](int64_t axis) { return int64_t(wrapAxis(axis, rank)); });
 }
 
 bool ReduceOp::reduces(size_t axis, size_t rank) {
@@ -72,18 +73,20 @@ Expr RnnOp::getWeightsOffset(int64_t layer, const Expr &features) {
 }
 
 Range SliceOp::getBounds(const Expr &extent) {
-  bool forwards = getStep() > 0;
-  Expr lowest = forwards ? 0 : -1;
-  Expr highest = forwards ? extent : extent - 1;
-  auto resolve = [&](std::optional<int64_t> bound, const Expr &otherwise) {
-    if (!bound)
-      return otherwise;
-    if (getStrict())
-      return *bound < 0 ? extent + *bound : Expr(*bound);
-    return *bound < 0 ? nn::max(extent + *bound, lowest) : nn::min(*bound, highest);
+  // Only a bound that overshoots outwards is clamped. One that does so inwards empties the slice.
+  auto lower = [&](std::optional<int64_t> bound, const Expr &limit) -> Expr {
+    if (!bound || *bound >= 0)
+      return bound ? *bound : limit;
+    return getStrict() ? extent + *bound : nn::max(extent + *bound, limit);
   };
-  return {resolve(getBegin(), forwards ? lowest : highest),
-          resolve(getEnd(), forwards ? highest : lowest)};
+  auto upper = [&](std::optional<int64_t> bound, const Expr &limit) -> Expr {
+    if (!bound || *bound < 0)
+      return bound ? extent + *bound : limit;
+    return getStrict() ? *bound : nn::min(*bound, limit);
+  };
+  if (getStep() > 0)
+    return {lower(getBegin(), 0), upper(getEnd(), extent)};
+  return {upper(getBegin(), extent - 1), lower(getEnd(), -1)};
 }
 
 Range SplitOp::getPiece(int64_t piece, const Expr &extent) {

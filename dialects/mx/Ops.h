@@ -31,8 +31,6 @@ struct Range {
 /// `axis` counted from the first, where a negative one counts from the last.
 inline size_t wrapAxis(int64_t axis, size_t rank) { return axis < 0 ? axis + rank : axis; }
 
-/// What MXNet calls an element type: "float32".
-std::string dtypeName(mlir::Type element);
 /// The type to which MXNet's NumPy operators convert two operands.
 mlir::Type promote(mlir::Type a, mlir::Type b);
 

@@ -37,7 +37,9 @@ public:
   Checks &window(ArrayRef<int64_t> kernel, ArrayRef<int64_t> stride, ArrayRef<int64_t> pad) {
     size_t rank = kernel.size();
     that(rank >= 1 && rank <= 3, "attribute 'kernel' must hold one, two or three values");
-    return tuple("kernel", kernel, rank, 1).tuple("stride", stride, rank, 1).tuple("pad", pad, rank, 0);
+    return tuple("kernel", kernel, rank, 1)
+        .tuple("stride", stride, rank, 1)
+        .tuple("pad", pad, rank, 0);
   }
 
   Checks &timeAxis(int64_t axis) {
@@ -111,13 +113,16 @@ LogicalResult ImageResizeOp::verify() {
 
 LogicalResult ReshapeOp::verify() {
   SmallVector<int64_t> codes = getCodes();
-  auto isFactor = [&](size_t at) { return at < codes.size() && (codes[at] > 0 || codes[at] == Infer); };
+  auto isFactor = [&](size_t at) {
+    return at < codes.size() && (codes[at] > 0 || codes[at] == Infer);
+  };
   int inferred = 0;
   bool splitsAreWhole = true;
   for (size_t at = 0; at < codes.size(); ++at) {
     inferred += codes[at] == Infer ? 1 : 0;
     if (codes[at] == Split) {
-      splitsAreWhole &= isFactor(at + 1) && isFactor(at + 2) && std::max(codes[at + 1], codes[at + 2]) > 0;
+      splitsAreWhole &=
+          isFactor(at + 1) && isFactor(at + 2) && std::max(codes[at + 1], codes[at + 2]) > 0;
       at += 2;
     }
   }
@@ -134,7 +139,8 @@ LogicalResult SpaceToDepthOp::verify() { return Checks(*this).positive("block_si
 
 LogicalResult BroadcastOp::verify() {
   std::optional<ArrayRef<int64_t>> axes = getAxes();
-  return Checks(*this).tuple(axes ? "size" : "shape", getSize(), axes.value_or(getSize()).size(), 0);
+  return Checks(*this).tuple(axes ? "size" : "shape", getSize(), axes.value_or(getSize()).size(),
+                             0);
 }
 
 LogicalResult BroadcastLikeOp::verify() {
@@ -151,7 +157,8 @@ LogicalResult LrnOp::verify() {
 }
 
 LogicalResult SoftmaxOp::verify() {
-  return Checks(*this).that(!getLengths() || !getOnward(), "takes lengths only along a single axis");
+  return Checks(*this).that(!getLengths() || !getOnward(),
+                            "takes lengths only along a single axis");
 }
 
 LogicalResult PoolingOp::verify() {
@@ -189,7 +196,9 @@ LogicalResult SliceOp::verify() {
 }
 
 LogicalResult CropOp::verify() {
-  return Checks(*this).tuple("h_w", getSize(), 2, getLike() ? 0 : 1).tuple("offset", getOffset(), 2, 0);
+  return Checks(*this)
+      .tuple("h_w", getSize(), 2, getLike() ? 0 : 1)
+      .tuple("offset", getOffset(), 2, 0);
 }
 
 LogicalResult SplitOp::verify() {

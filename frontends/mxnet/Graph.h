@@ -7,10 +7,14 @@
 #include "llvm/Support/Error.h"
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace remx::mxnet {
+
+/// Far more than any real node has, and few enough to allocate without a second thought.
+constexpr uint32_t mostOutputs = 1 << 16;
 
 /// One output of a node.
 struct Entry {
@@ -27,6 +31,8 @@ struct Node {
   llvm::SmallVector<Entry, 2> inputs;
 
   bool isVariable() const { return op == "null"; }
+  /// The text of an attribute, without surrounding blanks.
+  std::optional<llvm::StringRef> find(llvm::StringRef key) const;
 };
 
 struct Graph {
@@ -44,11 +50,16 @@ struct Graph {
 /// Reads a symbol file of any generation and upgrades it as MXNet 1.9.1 does.
 llvm::Expected<Graph> parseGraph(llvm::StringRef text, llvm::StringRef fileName);
 
+/// Drops the nodes that no head depends on, and puts the others in order. Fails on a cycle.
+llvm::Expected<Graph> prune(Graph graph);
+
 /// The part of `graph` that inference needs to compute the layers in `names`, which become its
 /// heads in that order. Labels are dropped. A name is that of an output (`fc1_output`) or of its
 /// node (`fc1`); with none, the heads stay. Everything in Import.h takes the result of this.
 llvm::Expected<Graph> selectOutputs(const Graph &graph, llvm::ArrayRef<std::string> names);
 
+/// What MXNet calls a part of a node: `fc1` and `weight` give `fc1_weight`.
+std::string qualify(llvm::StringRef node, llvm::StringRef part);
 /// What MXNet calls an output: `fc1_output`.
 std::string outputName(const Graph &graph, Entry entry);
 /// The names of the heads.

@@ -1,0 +1,64 @@
+// mx-legalize: replaces each mx op, in order, by what its lowering builds.
+#include "compiler/Passes.h"
+#include "compiler/legalize/Lowerings.h"
+
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+
+namespace remx {
+
+#define GEN_PASS_DEF_LEGALIZEPASS
+#include "compiler/Passes.h.inc"
+
+namespace legalize {
+namespace {
+
+LogicalResult checkTypes(func::FuncOp function) {
+  LogicalResult result = success();
+  for (Operation &op : function.getOps()) {
+    if (llvm::any_of(op.getResultTypes(), llvm::IsaPred<mx::UnknownType>))
+      return emitError(op.getLoc(), "has no shape yet; run mx-infer-shapes first");
+    if (isa<mx::WeightOp>(op) && !cast<TensorType>(op.getResult(0).getType()).hasStaticShape())
+      result = emitError(op.getLoc(), "a weight needs a fixed shape, not ")
+               << nn::str(shapeOf(op.getResult(0)));
+  }
+  return result;
+}
+
+/// Transcendental functions are compiled to polynomials, which are accurate enough for f32 only.
+LogicalResult checkPrecision(func::FuncOp function) {
+  llvm::SetVector<Location> nodes;
+  function.walk([&](Operation *op) {
+    if (isa<math::ExpOp, math::ExpM1Op, math::LogOp, math::Log2Op, math::Log1pOp, math::TanhOp,
+            math::ErfOp, math::AtanOp>(op) &&
+        op->getResult(0).getType().isF64())
+      nodes.insert(op->getLoc());
+  });
+  for (Location node : nodes)
+    emitError(node, "the operator is not supported in float64");
+  return success(nodes.empty());
+}
+
+struct Legalize : impl::LegalizePassBase<Legalize> {
+  void runOnOperation() override {
+    if (failed(checkTypes(getOperation())))
+      return signalPassFailure();
+    for (Operation &op : llvm::make_early_inc_range(getOperation().getOps())) {
+      Builder b(op.getLoc(), &op);
+      Values values;
+      if (!mx::visit(&op, [&](auto typed) { values = Values{lower(b, typed)}; }))
+        continue;
+      for (auto [result, value] : llvm::zip_equal(op.getResults(), values))
+        if (value)
+          result.replaceAllUsesWith(value);
+      op.erase();
+    }
+    if (failed(checkPrecision(getOperation())))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace legalize
+} // namespace remx

@@ -1,0 +1,100 @@
+// The lowering of each mx op, by the file that defines it. Each returns what replaces the results,
+// and relies on the types and guards that shape inference left.
+#pragma once
+
+#include "compiler/legalize/Element.h"
+#include "dialects/mx/Ops.h"
+
+namespace remx::legalize {
+
+/// Null for a result that nothing reads.
+using Values = llvm::SmallVector<mlir::Value>;
+
+// Convolution.cpp
+mlir::Value lower(Builder &b, mx::ConvolutionOp op);
+mlir::Value lower(Builder &b, mx::DeconvolutionOp op);
+
+// Creation.cpp
+mlir::Value lower(Builder &b, mx::WeightOp op);
+mlir::Value lower(Builder &b, mx::FillOp op);
+mlir::Value lower(Builder &b, mx::FillLikeOp op);
+mlir::Value lower(Builder &b, mx::ArangeOp op);
+mlir::Value lower(Builder &b, mx::ArangeLikeOp op);
+mlir::Value lower(Builder &b, mx::ShapeArrayOp op);
+
+// Elementwise.cpp
+mlir::Value lower(Builder &b, mx::UnaryOp op);
+mlir::Value lower(Builder &b, mx::BinaryOp op);
+mlir::Value lower(Builder &b, mx::ScalarOp op);
+mlir::Value lower(Builder &b, mx::PReluOp op);
+mlir::Value lower(Builder &b, mx::CastOp op);
+Values lower(Builder &b, mx::MulticastOp op);
+mlir::Value lower(Builder &b, mx::WhereOp op);
+
+// Image.cpp
+mlir::Value lower(Builder &b, mx::UpsampleOp op);
+mlir::Value lower(Builder &b, mx::BilinearResizeOp op);
+mlir::Value lower(Builder &b, mx::ImageResizeOp op);
+mlir::Value lower(Builder &b, mx::ImageToTensorOp op);
+mlir::Value lower(Builder &b, mx::ImageNormalizeOp op);
+
+// Indexing.cpp
+mlir::Value lower(Builder &b, mx::TakeOp op);
+mlir::Value lower(Builder &b, mx::EmbeddingOp op);
+mlir::Value lower(Builder &b, mx::PickOp op);
+mlir::Value lower(Builder &b, mx::GatherNdOp op);
+mlir::Value lower(Builder &b, mx::OneHotOp op);
+mlir::Value lower(Builder &b, mx::BooleanMaskOp op);
+
+// Layout.cpp
+mlir::Value lower(Builder &b, mx::RefineOp op);
+mlir::Value lower(Builder &b, mx::ReshapeOp op);
+mlir::Value lower(Builder &b, mx::ReshapeLikeOp op);
+mlir::Value lower(Builder &b, mx::ExpandDimsOp op);
+mlir::Value lower(Builder &b, mx::SqueezeOp op);
+mlir::Value lower(Builder &b, mx::TransposeOp op);
+mlir::Value lower(Builder &b, mx::SwapAxesOp op);
+mlir::Value lower(Builder &b, mx::ReverseOp op);
+mlir::Value lower(Builder &b, mx::DepthToSpaceOp op);
+mlir::Value lower(Builder &b, mx::SpaceToDepthOp op);
+mlir::Value lower(Builder &b, mx::BroadcastOp op);
+mlir::Value lower(Builder &b, mx::BroadcastLikeOp op);
+mlir::Value lower(Builder &b, mx::TileOp op);
+mlir::Value lower(Builder &b, mx::RepeatOp op);
+
+// Normalization.cpp
+mlir::Value lower(Builder &b, mx::BatchNormOp op);
+mlir::Value lower(Builder &b, mx::LayerNormOp op);
+mlir::Value lower(Builder &b, mx::GroupNormOp op);
+mlir::Value lower(Builder &b, mx::L2NormalizeOp op);
+mlir::Value lower(Builder &b, mx::LrnOp op);
+mlir::Value lower(Builder &b, mx::SoftmaxOp op);
+
+// Pooling.cpp
+mlir::Value lower(Builder &b, mx::PoolingOp op);
+mlir::Value lower(Builder &b, mx::GlobalPoolingOp op);
+mlir::Value lower(Builder &b, mx::AdaptivePoolingOp op);
+
+// Product.cpp
+mlir::Value lower(Builder &b, mx::FullyConnectedOp op);
+mlir::Value lower(Builder &b, mx::DotOp op);
+mlir::Value lower(Builder &b, mx::BatchDotOp op);
+
+// Reduction.cpp
+mlir::Value lower(Builder &b, mx::ReduceOp op);
+
+// Sequence.cpp
+Values lower(Builder &b, mx::RnnOp op);
+mlir::Value lower(Builder &b, mx::SequenceMaskOp op);
+mlir::Value lower(Builder &b, mx::SequenceLastOp op);
+mlir::Value lower(Builder &b, mx::SequenceReverseOp op);
+
+// Slicing.cpp
+mlir::Value lower(Builder &b, mx::SliceOp op);
+mlir::Value lower(Builder &b, mx::SliceLikeOp op);
+mlir::Value lower(Builder &b, mx::CropOp op);
+Values lower(Builder &b, mx::SplitOp op);
+mlir::Value lower(Builder &b, mx::ConcatOp op);
+mlir::Value lower(Builder &b, mx::PadOp op);
+
+} // namespace remx::legalize

@@ -1,0 +1,58 @@
+// mx-infer-shapes: sweeps over the function once, or twice if some op leaves its shape open. The
+// first sweep then solves for those shapes, and the second checks and guards everything as usual.
+#include "compiler/Passes.h"
+#include "compiler/shapes/Rules.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace remx {
+
+#define GEN_PASS_DEF_INFERSHAPESPASS
+#include "compiler/Passes.h.inc"
+
+namespace shapes {
+namespace {
+
+Inference sweep(func::FuncOp function, OpenShapes &open) {
+  Inference in(function, open);
+  for (Operation &op : function.front())
+    in.apply(&op, [&] {
+      if (mx::visit(&op, [&](auto typed) { infer(in, typed); }))
+        return;
+      for (Value result : op.getResults())
+        in.define(result, nn::shapeOf(result), getElementTypeOrSelf(result));
+    });
+  return in;
+}
+
+LogicalResult checkSolved(const OpenShapes &open) {
+  LogicalResult result = success();
+  auto isOpen = [&](const Expr &extent) {
+    return Unknowns::occurIn(open.unknowns.resolve(extent));
+  };
+  for (const auto &[value, shape] : open.shapes)
+    if (!shape || llvm::any_of(*shape, isOpen))
+      result = emitError(value.getLoc(), "its shape is left open, and no consumer decides it");
+  return result;
+}
+
+struct InferShapes : impl::InferShapesPassBase<InferShapes> {
+  void runOnOperation() override {
+    if (getOperation().isExternal())
+      return;
+    OpenShapes open;
+    Inference first = sweep(getOperation(), open);
+    if (first.hasFailed() || failed(checkSolved(open)))
+      return signalPassFailure();
+    Inference last = open.shapes.empty() ? std::move(first) : sweep(getOperation(), open);
+    if (last.hasFailed())
+      return signalPassFailure();
+    last.commit();
+  }
+};
+
+} // namespace
+} // namespace shapes
+} // namespace remx

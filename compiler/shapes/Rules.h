@@ -1,0 +1,95 @@
+// The shape rule of each mx op, by the file that defines it.
+#pragma once
+
+#include "compiler/shapes/Inference.h"
+
+namespace remx::shapes {
+
+// Convolution.cpp
+void infer(Inference &in, mx::ConvolutionOp op);
+void infer(Inference &in, mx::DeconvolutionOp op);
+
+// Creation.cpp
+void infer(Inference &in, mx::WeightOp op);
+void infer(Inference &in, mx::FillOp op);
+void infer(Inference &in, mx::FillLikeOp op);
+void infer(Inference &in, mx::ArangeOp op);
+void infer(Inference &in, mx::ArangeLikeOp op);
+void infer(Inference &in, mx::ShapeArrayOp op);
+
+// Elementwise.cpp
+void infer(Inference &in, mx::UnaryOp op);
+void infer(Inference &in, mx::BinaryOp op);
+void infer(Inference &in, mx::ScalarOp op);
+void infer(Inference &in, mx::PReluOp op);
+void infer(Inference &in, mx::CastOp op);
+void infer(Inference &in, mx::MulticastOp op);
+void infer(Inference &in, mx::WhereOp op);
+
+// Image.cpp
+void infer(Inference &in, mx::UpsampleOp op);
+void infer(Inference &in, mx::BilinearResizeOp op);
+void infer(Inference &in, mx::ImageResizeOp op);
+void infer(Inference &in, mx::ImageToTensorOp op);
+void infer(Inference &in, mx::ImageNormalizeOp op);
+
+// Indexing.cpp
+void infer(Inference &in, mx::TakeOp op);
+void infer(Inference &in, mx::EmbeddingOp op);
+void infer(Inference &in, mx::PickOp op);
+void infer(Inference &in, mx::GatherNdOp op);
+void infer(Inference &in, mx::OneHotOp op);
+void infer(Inference &in, mx::BooleanMaskOp op);
+
+// Layout.cpp
+void infer(Inference &in, mx::RefineOp op);
+void infer(Inference &in, mx::ReshapeOp op);
+void infer(Inference &in, mx::ReshapeLikeOp op);
+void infer(Inference &in, mx::ExpandDimsOp op);
+void infer(Inference &in, mx::SqueezeOp op);
+void infer(Inference &in, mx::TransposeOp op);
+void infer(Inference &in, mx::SwapAxesOp op);
+void infer(Inference &in, mx::ReverseOp op);
+void infer(Inference &in, mx::DepthToSpaceOp op);
+void infer(Inference &in, mx::SpaceToDepthOp op);
+void infer(Inference &in, mx::BroadcastOp op);
+void infer(Inference &in, mx::BroadcastLikeOp op);
+void infer(Inference &in, mx::TileOp op);
+void infer(Inference &in, mx::RepeatOp op);
+
+// Normalization.cpp
+void infer(Inference &in, mx::BatchNormOp op);
+void infer(Inference &in, mx::LayerNormOp op);
+void infer(Inference &in, mx::GroupNormOp op);
+void infer(Inference &in, mx::L2NormalizeOp op);
+void infer(Inference &in, mx::LrnOp op);
+void infer(Inference &in, mx::SoftmaxOp op);
+
+// Pooling.cpp
+void infer(Inference &in, mx::PoolingOp op);
+void infer(Inference &in, mx::GlobalPoolingOp op);
+void infer(Inference &in, mx::AdaptivePoolingOp op);
+
+// Product.cpp
+void infer(Inference &in, mx::FullyConnectedOp op);
+void infer(Inference &in, mx::DotOp op);
+void infer(Inference &in, mx::BatchDotOp op);
+
+// Reduction.cpp
+void infer(Inference &in, mx::ReduceOp op);
+
+// Sequence.cpp
+void infer(Inference &in, mx::RnnOp op);
+void infer(Inference &in, mx::SequenceMaskOp op);
+void infer(Inference &in, mx::SequenceLastOp op);
+void infer(Inference &in, mx::SequenceReverseOp op);
+
+// Slicing.cpp
+void infer(Inference &in, mx::SliceOp op);
+void infer(Inference &in, mx::SliceLikeOp op);
+void infer(Inference &in, mx::CropOp op);
+void infer(Inference &in, mx::SplitOp op);
+void infer(Inference &in, mx::ConcatOp op);
+void infer(Inference &in, mx::PadOp op);
+
+} // namespace remx::shapes

@@ -1,0 +1,72 @@
+// Shape rules for recurrent layers and the operators on padded sequences.
+#include "compiler/shapes/Rules.h"
+
+using namespace mlir;
+
+namespace remx::shapes {
+namespace {
+
+/// Checks that there is one length for each sequence.
+bool checkLengths(Inference &in, Value input, Value lengths, int64_t timeAxis) {
+  if (!in.checkRank(input, 2, Inference::anyRank))
+    return false;
+  in.require(in.shape(input)[timeAxis] - 1, "needs sequences of at least one step");
+  in.expectRole(lengths, {in.shape(input)[1 - timeAxis]}, "list of lengths");
+  return true;
+}
+
+} // namespace
+
+void infer(Inference &in, mx::RnnOp op) {
+  if (!in.checkRank(op.getInput(), 3))
+    return;
+  in.checkFloat(op.getInput());
+  Type element = in.element(op.getInput());
+  if (element.isF64())
+    in.fail("recurrent layers are not supported in float64");
+  Shape input = in.shape(op.getInput());
+  int64_t cells = op.getLayers() * op.getDirections();
+  auto countParameters = [&](const Expr &features) {
+    return op.getWeightsOffset(op.getLayers(), features) + 2 * cells * op.getRows();
+  };
+
+  // Where the parameters tell the features, a mismatch is the input's fault.
+  if (in.isRanked(op.getParameters())) {
+    std::optional<Expr> features =
+        nn::exactDiv(nn::product(in.shape(op.getParameters())) - countParameters(0),
+                     op.getDirections() * op.getRows());
+    if (features && features->asConstant() > 0) {
+      std::string message = fmt::format("needs {} features, but its input has shape {}",
+                                        features->str(), nn::str(input));
+      input[2] = *features;
+      in.expect(op.getInput(), input, message);
+    }
+  }
+  in.expectRole(op.getParameters(), {countParameters(input[2])}, "parameter vector");
+  Shape state{cells, input[1], op.getHidden()};
+  for (auto [start, final] : llvm::zip(op.getStates(), op.getFinalStates())) {
+    in.expectRole(start, state, "state");
+    in.define(final, state, element);
+  }
+  in.define(op.getOutput(), {input[0], input[1], op.getDirections() * op.getHidden()}, element);
+}
+
+void infer(Inference &in, mx::SequenceMaskOp op) {
+  checkLengths(in, op.getInput(), op.getLengths(), op.getAxis());
+  in.defineLike(op, op.getInput());
+}
+
+void infer(Inference &in, mx::SequenceLastOp op) {
+  if (!checkLengths(in, op.getInput(), op.getLengths(), op.getAxis()))
+    return;
+  Shape shape = in.shape(op.getInput());
+  shape.erase(shape.begin() + op.getAxis());
+  in.define(op, shape, in.element(op.getInput()));
+}
+
+void infer(Inference &in, mx::SequenceReverseOp op) {
+  checkLengths(in, op.getInput(), op.getLengths(), 0);
+  in.defineLike(op, op.getInput());
+}
+
+} // namespace remx::shapes

@@ -1,0 +1,200 @@
+// Reads symbol JSON of every generation into a Graph.
+#include "frontends/mxnet/Graph.h"
+
+#include "frontends/mxnet/Operators.h"
+#include "frontends/mxnet/Wording.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/LogicalResult.h"
+
+#include <simdjson.h>
+
+using llvm::StringRef;
+using Json = simdjson::dom::element;
+
+namespace remx::mxnet {
+namespace {
+
+/// What a file that does not start like a JSON object seems to be.
+const char *describeContents(StringRef text) {
+  if (text.empty())
+    return "it is empty";
+  if (text.starts_with("version https://git-lfs"))
+    return "it is a Git LFS pointer; run `git lfs pull` to get the file itself";
+  if (text.starts_with("<"))
+    return "it seems to be an HTML page; download the raw file instead";
+  if (text.starts_with("\x12\x01"))
+    return "it seems to be a parameter file";
+  return "it does not hold a JSON object";
+}
+
+/// Strict JSON from what MXNet writes, which leaves control characters and text in any encoding
+/// raw. With `widen`, each byte becomes the code point of the same number.
+std::string escapeRawBytes(StringRef text, bool widen) {
+  std::string json;
+  json.reserve(text.size());
+  bool inString = false;
+  bool escaped = false;
+  for (uint8_t byte : text.bytes()) {
+    if (inString && (byte < 0x20 || (widen && byte >= 0x80)))
+      json += fmt::format("\\u{:04x}", byte);
+    else
+      json += char(byte);
+    inString ^= byte == '"' && !escaped;
+    escaped = byte == '\\' && !escaped;
+  }
+  return json;
+}
+
+class Reader {
+public:
+  explicit Reader(bool widened) : widened(widened) {}
+
+  llvm::Error readGraph(Json root, Graph &graph) const {
+    simdjson::dom::array nodes;
+    if (root["nodes"].get(nodes) || readEntries(root["heads"], graph.heads).failed())
+      return makeError("not an MXNet symbol file: it needs lists named 'nodes' and 'heads'");
+    if (graph.heads.empty())
+      return makeError("the graph has no outputs");
+    for (Json node : nodes)
+      if (readNode(node, graph.nodes.emplace_back()).failed())
+        return makeError("node number {} is malformed: it needs an 'op', a 'name' and a list of "
+                         "'inputs'",
+                         graph.nodes.size() - 1);
+    graph.version = readSetting(root, "mxnet_version").value_or(graph.version);
+    graph.numpyShapes = readSetting(root, "is_np_shape").value_or(0) != 0;
+    return llvm::Error::success();
+  }
+
+private:
+  /// Gives back the file's own bytes, by which the parameter file names its arrays.
+  std::string restore(std::string_view text) const {
+    std::string bytes;
+    for (size_t at = 0; at < text.size(); ++at) {
+      bool isWide = widened && (text[at] == '\xc2' || text[at] == '\xc3');
+      bytes += isWide ? char(text[at] << 6 | (text[at + 1] & 0x3f)) : text[at];
+      at += isWide ? 1 : 0;
+    }
+    return bytes;
+  }
+
+  static std::optional<int64_t> readSetting(Json root, const char *key) {
+    int64_t value = 0;
+    if (root["attrs"][key].at(1).get(value))
+      return std::nullopt;
+    return value;
+  }
+
+  template <typename Entries>
+  static llvm::LogicalResult readEntries(simdjson::simdjson_result<Json> json, Entries &entries) {
+    simdjson::dom::array list;
+    if (json.get(list))
+      return llvm::failure();
+    for (Json entry : list) {
+      uint64_t node = 0;
+      uint64_t output = 0;
+      if (entry.at(0).get(node) || entry.at(1).get(output) || node > UINT32_MAX ||
+          output >= mostOutputs)
+        return llvm::failure();
+      entries.push_back({uint32_t(node), uint32_t(output)});
+    }
+    return llvm::success();
+  }
+
+  llvm::LogicalResult readNode(Json json, Node &node) const {
+    std::string_view op;
+    std::string_view name;
+    if (json["op"].get(op) || json["name"].get(name) ||
+        readEntries(json["inputs"], node.inputs).failed())
+      return llvm::failure();
+    node.op = restore(op);
+    node.name = restore(name);
+    if (node.isVariable())
+      node.inputs.clear();
+    // Oldest first, because the newer spelling wins.
+    for (const char *spelling : {"param", "attr", "attrs"}) {
+      simdjson::dom::object attributes;
+      if (json[spelling].get(attributes))
+        continue;
+      for (auto [key, value] : attributes) {
+        std::string_view text;
+        node.attributes[restore(key)] = value.get(text) ? simdjson::minify(value) : restore(text);
+      }
+    }
+    return llvm::success();
+  }
+
+  bool widened;
+};
+
+/// Before 0.9, a file did not list the states that an operator updates.
+void addAuxiliaryStates(Graph &graph) {
+  for (size_t id = 0, count = graph.nodes.size(); id < count; ++id) {
+    const Operator *op = findOperator(graph.nodes[id].op);
+    if (!op || graph.nodes[id].inputs.size() + op->states.size() != op->slots.size())
+      continue;
+    for (const char *state : op->states) {
+      std::string name = qualify(graph.nodes[id].name, state);
+      graph.nodes[id].inputs.push_back({uint32_t(graph.nodes.size()), 0});
+      graph.nodes.push_back({.op = "null", .name = std::move(name)});
+    }
+  }
+}
+
+/// Before 0.9.5, an axis of -1 meant all elements.
+void upgradeArgmaxAxes(Graph &graph) {
+  for (Node &node : graph.nodes)
+    if (graph.version < 905 && (node.op == "argmax" || node.op == "argmin") &&
+        node.find("axis") == "-1")
+      node.attributes.erase("axis");
+}
+
+llvm::Error checkReferences(const Graph &graph) {
+  auto isMissing = [&](Entry entry) { return entry.node >= graph.nodes.size(); };
+  if (llvm::any_of(graph.heads, isMissing))
+    return makeError("an output refers to a node that the file does not have");
+  for (const Node &node : graph.nodes)
+    if (llvm::any_of(node.inputs, isMissing))
+      return makeError("node '{}' reads a node that the file does not have", node.name);
+  return llvm::Error::success();
+}
+
+llvm::Expected<Graph> parseText(StringRef text, StringRef fileName) {
+  std::string converted;
+  if (llvm::hasUTF16ByteOrderMark({text.data(), text.size()}) &&
+      llvm::convertUTF16ToUTF8String(llvm::ArrayRef(text.data(), text.size()), converted))
+    text = converted;
+  text.consume_front("\xef\xbb\xbf");
+  text = text.ltrim().rtrim('\0');
+  if (!text.starts_with("{"))
+    return makeError("not an MXNet symbol file: {}", describeContents(text));
+
+  bool widen = !llvm::json::isUTF8(text);
+  simdjson::dom::parser parser;
+  Json root;
+  if (parser.parse(escapeRawBytes(text, widen)).get(root))
+    return makeError("the JSON is {}", text.rtrim().ends_with("}")
+                                           ? "damaged"
+                                           : "cut short; the download may be incomplete");
+  Graph graph{.fileName = fileName.str()};
+  if (llvm::Error error = Reader(widen).readGraph(root, graph))
+    return error;
+  if (llvm::Error error = checkReferences(graph))
+    return error;
+  addAuxiliaryStates(graph);
+  upgradeArgmaxAxes(graph);
+  return prune(std::move(graph));
+}
+
+} // namespace
+
+llvm::Expected<Graph> parseGraph(StringRef text, StringRef fileName) {
+  llvm::Expected<Graph> graph = parseText(text, fileName);
+  if (!graph)
+    return makeError("{}: {}", fileName.str(), llvm::toString(graph.takeError()));
+  return graph;
+}
+
+} // namespace remx::mxnet
