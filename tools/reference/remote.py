@@ -6,6 +6,7 @@ import os
 import pickle
 import subprocess
 import sys
+import tempfile
 import traceback
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -22,15 +23,20 @@ class RemoteError(Exception):
 
 
 class Remote:
-    """A child process that serves one module: `remote.f(x)` runs `module.f(x)` there."""
+    """A child process that serves one module: `remote.f(x)` runs `module.f(x)` there.
+
+    MXNet logs every file that it loads, so the child's messages are shown only if it dies.
+    """
 
     def __init__(self, module: str, python: Path, environment: Mapping[str, str]) -> None:
         search_path = [str(ROOT / "tools"), *filter(None, [os.environ.get("PYTHONPATH")])]
         self._module = module
+        self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         self._process = subprocess.Popen(
             [python, "-s", "-m", __name__, module],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=self._log,
             env={**os.environ, **environment, "PYTHONPATH": os.pathsep.join(search_path)},
         )
 
@@ -41,6 +47,7 @@ class Remote:
         # Killing also ends a child that is stopped or stuck in native code.
         self._process.kill()
         self._process.communicate()
+        self._log.close()
 
     def __getattr__(self, function: str) -> Callable[..., Any]:
         if function.startswith("_"):
@@ -52,13 +59,16 @@ class Remote:
         return self._process.pid
 
     def _call(self, function: str, *args: object, **kwargs: object) -> Any:
-        assert self._process.stdin and self._process.stdout
+        assert self._process.stdin
+        assert self._process.stdout
         try:
             _send(self._process.stdin, (function, args, kwargs))
             failure, result = pickle.load(self._process.stdout)
         except (EOFError, BrokenPipeError):
             status = self._process.wait()
-            raise RemoteError(f"{self._module} exited with status {status}") from None
+            self._log.seek(0)
+            last_words = self._log.read()[-2000:]
+            raise RemoteError(f"{self._module} exited with {status}:\n{last_words}") from None
         if failure:
             raise RemoteError(f"{self._module}.{function} failed:\n{failure}")
         return result
@@ -106,10 +116,11 @@ def _serve(module_name: str) -> None:
         except EOFError:
             return
         try:
-            reply = (None, getattr(module, function)(*args, **kwargs))
+            result = getattr(module, function)(*args, **kwargs)
         except Exception:
-            reply = (traceback.format_exc(), None)
-        _send(replies, reply)
+            _send(replies, (traceback.format_exc(), None))
+        else:
+            _send(replies, (None, result))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""Times remx beside ONNX Runtime, OpenVINO and MXNet. `./dev bench` runs it."""

@@ -1,0 +1,114 @@
+"""Times remx beside ONNX Runtime, OpenVINO and MXNet, and checks every result against MXNet."""
+
+import argparse
+import dataclasses
+import itertools
+import json
+import os
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from benchmark import chart, docs, machine, suite, tables
+from benchmark.engines import ENGINES, REMX
+from benchmark.measure import measure
+from benchmark.results import Case
+from reference import catalog
+from reference.remote import ROOT
+
+T = TypeVar("T")
+PROCESSORS = len(os.sched_getaffinity(0))
+
+
+def list_of(convert: Callable[[str], T]) -> Callable[[str], list[T]]:
+    def comma_separated(text: str) -> list[T]:
+        return [convert(item) for item in text.split(",")]
+
+    return comma_separated
+
+
+def one_of(choices: Mapping[str, T]) -> Callable[[str], T]:
+    def choose(name: str) -> T:
+        if name not in choices:
+            raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(choices)}")
+        return choices[name]
+
+    return choose
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not positive")
+    return int(text)
+
+
+def parse_options() -> argparse.Namespace:
+    threads = {str(count): count for count in range(1, PROCESSORS + 1)} | {"all": PROCESSORS}
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    add = parser.add_argument
+    add("--models", type=list_of(one_of(suite.SUITE)), default=",".join(suite.SUITE))
+    add("--batch", type=list_of(positive), default="1", help="such as 1,16 (default: 1)")
+    add("--threads", type=list_of(one_of(threads)), default="1,all", help="(default: 1,all)")
+    add("--engines", type=list_of(one_of(ENGINES)), default=",".join(ENGINES))
+    add("--rounds", type=positive, help="(default: up to 9, and fewer for slow models)")
+    add("--json", type=Path, metavar="FILE", help="also save every measurement")
+    add("--write-docs", action="store_true", help="update docs/performance.md and its charts")
+    for option in ("libraries", "precision", "target"):
+        add(f"--{option}", help="passed to remx")
+    return parser.parse_args()
+
+
+def run_cases(options: argparse.Namespace) -> list[Case]:
+    chosen = {key: getattr(options, key) for key in ("libraries", "precision", "target")}
+    remx_options = {key: value for key, value in chosen.items() if value}
+    translate = any(engine.is_peer for engine in options.engines)
+    cases = []
+    for batch, entry in itertools.product(options.batch, options.models):
+        if not catalog.is_available(entry.name):
+            log(f"{entry.name}: skipped, as it is not in {catalog.PUBLISHED} (REMX_TEST_MODELS)")
+            continue
+        workload = suite.prepare(entry, batch, PROCESSORS, translate)
+        work = workload.work()
+        for threads in sorted(set(options.threads)):
+            case = Case(entry, batch, threads, work.flops, machine.roofline_seconds(work, threads))
+            measure(case, workload, options.engines, remx_options, options.rounds)
+            times = ", ".join(f"{name} {tables.latency(t)}" for name, t in case.timings.items())
+            log(f"{entry.name}, batch {batch}, {tables.thread_count(threads)}: {times}")
+            for failure in case.failures.values():
+                log(failure)
+            cases.append(case)
+    return cases
+
+
+def remx_is_wrong(case: Case) -> bool:
+    timing = case.timings.get(REMX.name)
+    starts = [*case.jit.values(), *([timing.start] if timing else [])]
+    return any(start.differences for start in starts)
+
+
+def log(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+def main() -> int:
+    options = parse_options()
+    cases = run_cases(options)
+    for batch, members in itertools.groupby(cases, key=lambda case: case.batch):
+        group = list(members)
+        report = tables.report(group, options.engines)
+        print(f"\n{report}", end="")
+        if options.write_docs:
+            docs.write(ROOT / "docs/performance.md", batch, report, chart.draw(group))
+    if options.json:
+        record = {
+            "cpu": machine.cpu_name(),
+            "peak_flops": {case.threads: machine.peak_flops(case.threads) for case in cases},
+            "cases": [dataclasses.asdict(case) for case in cases],
+        }
+        options.json.write_text(json.dumps(record, indent=1) + "\n")
+    return int(not cases or any(case.failures or remx_is_wrong(case) for case in cases))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,110 @@
+"""Results as Markdown, padded so that it also reads well in a terminal."""
+
+from collections.abc import Sequence
+
+from benchmark import machine
+from benchmark.engines import ENGINES, REMX, Engine
+from benchmark.results import Case, Timing, by_threads, mean_lead
+
+_ABSENT = "-"
+
+
+def report(cases: Sequence[Case], engines: Sequence[Engine]) -> str:
+    """The sections for cases that share a batch size."""
+    sections = []
+    for threads, group in by_threads(cases).items():
+        peak = machine.peak_flops(threads) / 1e9
+        heading = f"**Batch {group[0].batch}, {thread_count(threads)}**"
+        sections += [f"{heading} (FMA peak {peak:.0f} GFLOP/s)", _latency(group, engines)]
+    sections += [
+        "Times are medians in ms, with half the interquartile range of the rounds. The roofline is "
+        "the time of direct algorithms at the measured FMA peak, or of reading the weights once if "
+        "that is longer, so an algorithm that multiplies less can pass 100%.",
+        f"**Load and first result in ms, and resident memory in MB, {thread_count(threads)}**",
+        _startup(group, engines),
+        "\n".join(f"- {note}" for note in _notes(cases)),
+    ]
+    return "\n\n".join(sections) + "\n"
+
+
+def thread_count(threads: int) -> str:
+    return "1 thread" if threads == 1 else f"{threads} threads"
+
+
+def latency(timing: Timing | None) -> str:
+    if timing is None:
+        return _ABSENT
+    spread = "" if timing.spread is None else f" ±{timing.spread:.0%}"
+    return _milliseconds(timing.seconds) + spread + (" †" if timing.start.differences else "")
+
+
+def _latency(cases: Sequence[Case], engines: Sequence[Engine]) -> str:
+    titles = [engine.title for engine in engines]
+    rows = [["Model", *titles, "vs best peer", "vs MXNet", "Roofline: remx", "best peer"]]
+    leads = Case.lead_over_peers, Case.lead_over_mxnet
+    for case in cases:
+        times = [latency(case.timings.get(engine.name)) for engine in engines]
+        shares = [
+            f"{case.roofline_seconds / timing.seconds:.0%}" if timing else _ABSENT
+            for timing in (case.timings.get(REMX.name), case.best_peer)
+        ]
+        rows.append([case.model.name, *times, *(_ratio(lead(case)) for lead in leads), *shares])
+    means = {"**Geometric mean**": cases}
+    if any(case.model.call_bound for case in cases):
+        means["**Without the MLP**"] = [case for case in cases if not case.model.call_bound]
+    for title, group in means.items():
+        ratios = [_ratio(mean_lead(group, lead)) for lead in leads]
+        rows.append([title, *[""] * len(engines), *ratios, "", ""])
+    return _table(rows)
+
+
+def _startup(cases: Sequence[Case], engines: Sequence[Engine]) -> str:
+    titles = [engine.title for engine in engines]
+    rows = [["Model", "JIT, cold", "JIT, warm", *titles, *(f"{title} MB" for title in titles)]]
+    for case in cases:
+        timings = [case.timings.get(engine.name) for engine in engines]
+        starts = [case.jit.get("cold"), case.jit.get("warm"), *(t and t.start for t in timings)]
+        times = [_milliseconds(start.seconds) if start else _ABSENT for start in starts]
+        memory = [
+            f"{t.resident_bytes / 1e6:.0f} (peak {t.peak_bytes / 1e6:.0f})" if t else _ABSENT
+            for t in timings
+        ]
+        rows.append([case.model.name, *times, *memory])
+    return _table(rows)
+
+
+def _notes(cases: Sequence[Case]) -> list[str]:
+    versions = {
+        f"{ENGINES[name].title} {timing.start.version}": None
+        for case in cases
+        for name, timing in case.timings.items()
+    }
+    notes = [f"{machine.cpu_name()}; {', '.join(versions)}."]
+    for case in cases:
+        name = case.model.name
+        if case.model.note:
+            notes.append(f"{name}: {case.model.note}.")
+        notes += [f"{name}: {ENGINES[engine].title} could not run it." for engine in case.failures]
+        notes += [
+            f"† {name}: {ENGINES[engine].title} differs from the reference: {difference}."
+            for engine, timing in case.timings.items()
+            for difference in timing.start.differences[:1]
+        ]
+    return list(dict.fromkeys(notes))
+
+
+def _milliseconds(seconds: float) -> str:
+    return f"{seconds * 1e3:.0f}" if seconds >= 0.09995 else f"{seconds * 1e3:#.3g}"
+
+
+def _ratio(value: float | None) -> str:
+    return f"{value:.2f}×" if value else _ABSENT
+
+
+def _table(rows: list[list[str]]) -> str:
+    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
+    rule = ["-" * first, *(":".rjust(width, "-") for width in others)]
+    return "\n".join(
+        "| " + " | ".join([row[0].ljust(first), *map(str.rjust, row[1:], others)]) + " |"
+        for row in [rows[0], rule, *rows[1:]]
+    )
