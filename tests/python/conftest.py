@@ -18,7 +18,7 @@ def pytest_addoption(parser):
 
 @pytest.fixture(autouse=True)
 def remx_environment(monkeypatch):
-    """Keeps tests out of the user's cache (a test may set its own), and verifies IR after passes."""
+    """Verifies IR between passes, and keeps out of the user's cache. A test may set its own."""
     monkeypatch.setenv("REMX_CACHE_DIR", "")
     monkeypatch.setenv("REMX_VERIFY_IR", "1")
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import remx
 
+import remx
 from reference import agreement
 from reference.agreement import MODEL_TOLERANCE, OPERATOR_TOLERANCE
 from reference.remote import Remote

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import remx
 
+import remx
 from host import has_avx512
 from reference.symbols import sym
 from small_graph import SmallGraph, assert_matches

@@ -1,8 +1,8 @@
 """Operators whose data says which elements to read."""
 
 import numpy as np
-import remx
 
+import remx
 from reference.symbols import sym
 from small_graph import N, T, W, assert_matches
 

@@ -5,8 +5,8 @@ import subprocess
 
 import numpy as np
 import pytest
-import remx
 
+import remx
 from reference import agreement, catalog, graphs
 from reference.remote import RemoteError
 from small_graph import Checkpoint, assert_alive, assert_matches
@@ -68,7 +68,7 @@ class ReferenceRun:
         self.names = list(dict.fromkeys(heads + logits))
         self.results = self.checkpoint.expected(outputs=self.names)
         self.head_results = self.results[: len(heads)]
-        # Trained weights may saturate a softmax on random input; its logits must then carry the test.
+        # Trained weights may saturate a softmax on random input; the logits then carry the test.
         assert_alive(self.results[len(heads) :] if model.params and logits else self.results)
 
 

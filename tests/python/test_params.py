@@ -2,17 +2,12 @@
 
 import numpy as np
 import pytest
-import remx
 
+import remx
 from reference.snapshot import read_arrays
 
 
-def without_prefixes(arrays):
-    return {key.removeprefix("arg:").removeprefix("aux:"): array for key, array in arrays.items()}
-
-
 def assert_same_arrays(actual, expected):
-    actual, expected = without_prefixes(actual), without_prefixes(expected)
     assert actual.keys() == expected.keys()
     for name, array in expected.items():
         np.testing.assert_array_equal(actual[name], array, err_msg=name, strict=True)

@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 import pytest
-import remx
 
+import remx
 from reference.symbols import sym
 from small_graph import assert_matches
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-import remx
 
+import remx
 from host import resident_bytes
 from reference import graphs
 from reference.symbols import sym
