@@ -1,0 +1,5 @@
+if(REMX_BUILD_COMPILER)
+  add_subdirectory(compiler)
+endif()
+add_subdirectory(arrays)
+add_subdirectory(runtime)
