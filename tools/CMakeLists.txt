@@ -1,1 +1,6 @@
 add_subdirectory(remx-run)
+add_subdirectory(remx)
+if(REMX_BUILD_COMPILER)
+  add_subdirectory(remx-opt)
+endif()
+add_subdirectory(remx-translate)

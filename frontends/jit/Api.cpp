@@ -1,0 +1,153 @@
+// The C API: checks arguments, and keeps exceptions on this side.
+#include "frontends/jit/Compilation.h"
+#include "frontends/jit/Inspect.h"
+#include "frontends/jit/Locks.h"
+#include "frontends/jit/Model.h"
+#include "runtime/format/File.h"
+
+using namespace remx;
+using namespace remx::jit;
+using runtime::required;
+
+struct remx_buffer : format::Blob {};
+
+struct remx_model : Model {
+  using Model::Model;
+};
+
+namespace {
+
+template <typename Descriptor>
+void fill(Descriptor *info, Descriptor value) {
+  value.struct_size = runtime::checkedDescriptor(info, "info").struct_size;
+  *info = value;
+}
+
+/// The shape of every function that turns a model's path and options into a buffer.
+remx_status
+makeBuffer(const char *path, const remx_model_options *options, remx_buffer **buffer,
+           llvm::function_ref<format::Blob(const std::filesystem::path &, const Options &)> make) {
+  return catchAsStatus([&] {
+    remx_buffer *&result = required(buffer, "the result");
+    result = new remx_buffer{make(&required(path, "path"), parseOptions(options))};
+  });
+}
+
+/// Calls `use` with the model's source and shapes, under the compiler's lock.
+format::Blob withSource(const std::filesystem::path &path, const Options &options,
+                        llvm::function_ref<format::Blob(const Source &, const Signature &)> use) {
+  Located files = locate(path, options.params);
+  if (auto *module = std::get_if<ModuleFile>(&files))
+    throwError(REMX_ERROR_INPUT, "{}: this is already compiled; give the MXNet model instead",
+               module->file.name());
+  auto lock = lockCompiler();
+  Source source(std::get<Checkpoint>(std::move(files)), options);
+  source.requireCompilable();
+  return use(source, source.declaredSignature());
+}
+
+} // namespace
+
+const char *remx_version() { return REMX_VERSION; }
+
+const void *remx_buffer_data(const remx_buffer *buffer) { return buffer->bytes.data(); }
+size_t remx_buffer_size(const remx_buffer *buffer) { return buffer->bytes.size(); }
+void remx_buffer_free(remx_buffer *buffer) { delete buffer; }
+
+remx_status remx_buffer_save(const remx_buffer *buffer, const char *path) {
+  return catchAsStatus([&] {
+    format::writeFileAtomically(&required(path, "path"), required(buffer, "buffer").bytes);
+  });
+}
+
+remx_status remx_compile(const char *path, const remx_model_options *options,
+                         remx_buffer **module) {
+  return makeBuffer(path, options, module, [](const auto &model, const Options &settings) {
+    return withSource(model, settings, [&](const Source &source, const Signature &signature) {
+      return compileModule(source, signature, settings);
+    });
+  });
+}
+
+const char *remx_stage_name(size_t index) {
+  return index < emitStages().size() ? emitStages()[index].data() : nullptr;
+}
+
+remx_status remx_emit(const char *path, const remx_model_options *options, const char *stage,
+                      remx_buffer **text) {
+  return makeBuffer(path, options, text, [&](const auto &model, const Options &settings) {
+    if (!llvm::is_contained(emitStages(), &required(stage, "stage")))
+      throwError(REMX_ERROR_ARGUMENT, "'{}' is not a stage; the stages are {}", stage,
+                 llvm::join(emitStages(), ", "));
+    return withSource(model, settings, [&](const Source &source, const Signature &signature) {
+      return makeBlob(Compilation(source, signature).emit(settings, stage));
+    });
+  });
+}
+
+remx_status remx_inspect(const char *path, const remx_model_options *options, remx_buffer **json) {
+  return makeBuffer(path, options, json, [](const auto &model, const Options &settings) {
+    Located files = locate(model, settings.params);
+    auto lock = lockCompiler();
+    return makeBlob(inspect(std::move(files), settings));
+  });
+}
+
+remx_status remx_find_params(const char *path, const remx_model_options *options,
+                             remx_buffer **params) {
+  return makeBuffer(path, options, params, [](const auto &model, const Options &settings) {
+    return locateParams(model, settings.params).data();
+  });
+}
+
+remx_status remx_model_load(const char *path, const remx_model_options *options,
+                            remx_model **model) {
+  return catchAsStatus([&] {
+    remx_model *&result = required(model, "model");
+    Options settings = parseOptions(options);
+    result = new remx_model(locate(&required(path, "path"), settings.params), settings);
+  });
+}
+
+remx_status remx_model_load_memory(const void *bytes, size_t size,
+                                   const remx_model_options *options, remx_model **model) {
+  return catchAsStatus([&] {
+    remx_model *&result = required(model, "model");
+    Options settings = parseOptions(options);
+    const char *start = &required(static_cast<const char *>(bytes), "bytes");
+    ModelFile file("model", makeBlob(std::vector(start, start + size)));
+    result = new remx_model(locate(file, settings.params), settings);
+  });
+}
+
+void remx_model_free(remx_model *model) { delete model; }
+
+remx_status remx_model_serialize(const remx_model *model, remx_buffer **bytes) {
+  return catchAsStatus([&] {
+    remx_buffer *&result = required(bytes, "bytes");
+    result = new remx_buffer{required(model, "model").serialize()};
+  });
+}
+
+remx_status remx_model_describe(const remx_model *model, remx_model_info *info) {
+  return catchAsStatus([&] { fill(info, required(model, "model").describe()); });
+}
+
+remx_status remx_model_input(const remx_model *model, size_t index, remx_tensor_info *info) {
+  return catchAsStatus([&] { fill(info, required(model, "model").describeInput(index)); });
+}
+
+remx_status remx_model_module(const remx_model *model, const remx_module **module) {
+  return catchAsStatus(
+      [&] { required(module, "module") = required(model, "model").firstModule().get(); });
+}
+
+remx_status remx_model_run(remx_model *model, const remx_input *inputs, size_t input_count,
+                           remx_tensor **outputs, size_t output_count,
+                           const remx_run_options *options) {
+  return catchAsStatus([&] {
+    if (output_count > 0)
+      std::fill_n(&required(outputs, "outputs"), output_count, nullptr);
+    required(model, "model").run({inputs, input_count}, {outputs, output_count}, options);
+  });
+}

@@ -1,0 +1,133 @@
+#include "frontends/jit/Options.h"
+
+#include "frontends/jit/Expected.h"
+#include "runtime/core/Descriptors.h"
+#include "runtime/format/DType.h"
+
+#include <fmt/ranges.h>
+
+namespace remx::jit {
+namespace {
+
+std::vector<std::string> toVector(const char *const *list) {
+  std::vector<std::string> items;
+  for (; list && *list; ++list)
+    items.emplace_back(*list);
+  return items;
+}
+
+/// Splits `name=value`. The name may contain anything, or be absent.
+std::pair<std::string, std::string> splitNamed(const std::string &text) {
+  size_t equals = text.rfind('=');
+  if (equals == std::string::npos)
+    return {"", text};
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+NamedType parseType(const std::string &text) {
+  auto [name, typeName] = splitNamed(text);
+  if (auto type = format::dtypeFromName(typeName))
+    return {name, *type};
+  throwError(REMX_ERROR_ARGUMENT, "'{}' is not a type; the types are {}", typeName,
+             fmt::join(llvm::map_range(format::dtypes, [](auto type) { return type.name; }), ", "));
+}
+
+Hints::value_type parseHint(const std::string &text) {
+  auto [name, number] = splitNamed(text);
+  int64_t value = 0;
+  if (name.empty() || llvm::StringRef(number).getAsInteger(10, value) || value <= 0)
+    throwError(REMX_ERROR_ARGUMENT, "'{}' is not a hint; write a name and a size, as in h=480",
+               text);
+  return {name, value};
+}
+
+void checkDevice(llvm::StringRef device) {
+  if (device == "cuda" || device.starts_with("cuda:"))
+    throwError(REMX_ERROR_UNSUPPORTED, "device '{}' is not supported by this build; use cpu",
+               device.str());
+  if (device != "cpu")
+    throwError(REMX_ERROR_ARGUMENT, "'{}' is not a device; use cpu", device.str());
+}
+
+CompileOptions parseCompileOptions(const remx_model_options &given) {
+  CompileOptions options;
+  if (given.target)
+    options.target = given.target;
+  if (given.libraries)
+    options.libraries = given.libraries;
+  if (given.precision)
+    options.precision = given.precision;
+  if (!llvm::is_contained({"auto", "onednn", "none"}, options.libraries))
+    throwError(REMX_ERROR_ARGUMENT, "'{}' is not a choice of libraries; use auto, onednn or none",
+               options.libraries);
+  if (!llvm::is_contained({"f32", "strict"}, options.precision))
+    throwError(REMX_ERROR_UNSUPPORTED,
+               "precision '{}' is not supported by this build; use f32 or strict",
+               options.precision);
+  return options;
+}
+
+} // namespace
+
+Options parseOptions(const remx_model_options *given) {
+  Options options;
+  if (!given)
+    return options;
+  runtime::checkedDescriptor(given, "options");
+  if (given->params && given->epoch)
+    throwError(REMX_ERROR_ARGUMENT, "both params and epoch choose the weights; give only one");
+  if (given->device)
+    checkDevice(given->device);
+
+  if (given->params)
+    options.params.path = given->params;
+  if (given->epoch)
+    options.params.epoch = *given->epoch;
+  options.outputs = toVector(given->outputs);
+  options.inputs = toVector(given->inputs);
+  for (const std::string &text : toVector(given->shapes))
+    options.shapes.push_back(valueOrThrow(mxnet::parseNamedShape(text), REMX_ERROR_ARGUMENT));
+  for (const std::string &text : toVector(given->dtypes))
+    options.types.push_back(parseType(text));
+  for (const std::string &text : toVector(given->hints))
+    options.hints.insert(parseHint(text));
+
+  options.compile = parseCompileOptions(*given);
+  void *context = given->context;
+  if (auto *tell = given->notice)
+    options.notice = [=](const std::string &message) { tell(context, message.c_str()); };
+  if (auto *report = given->progress) {
+    options.compile.progress = [=](llvm::StringRef stage) { report(context, stage.str().c_str()); };
+    options.finished = [=] { report(context, nullptr); };
+  }
+  return options;
+}
+
+void requireOptionsFitModule(const Options &options, const std::string &moduleName) {
+  const CompileOptions defaults;
+  std::pair<const char *, bool> given[] = {
+      {"params", !options.params.path.empty()},
+      {"epoch", options.params.epoch.has_value()},
+      {"outputs", !options.outputs.empty()},
+      {"dtypes", !options.types.empty()},
+      {"target", options.compile.target != defaults.target},
+      {"libraries", options.compile.libraries != defaults.libraries},
+      {"precision", options.compile.precision != defaults.precision}};
+  for (auto [name, isGiven] : given)
+    if (isGiven)
+      throwError(REMX_ERROR_ARGUMENT, "{}: this is a compiled module, so its {} cannot be chosen",
+                 moduleName, name);
+}
+
+size_t inputIndex(llvm::ArrayRef<std::string> names, llvm::StringRef name) {
+  if (name.empty() && names.size() != 1)
+    throwError(REMX_ERROR_INPUT, "the model's inputs are {}, so each shape and type needs a name",
+               fmt::join(names, ", "));
+  const auto *found = name.empty() ? names.begin() : llvm::find(names, name);
+  if (found == names.end())
+    throwError(REMX_ERROR_INPUT, "the model has no input '{}'; its inputs are {}", name.str(),
+               fmt::join(names, ", "));
+  return found - names.begin();
+}
+
+} // namespace remx::jit

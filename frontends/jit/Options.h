@@ -1,0 +1,48 @@
+// The C API's options, parsed and checked.
+#pragma once
+
+#include "compiler/Compile.h"
+#include "frontends/jit/include/remx/compiler.h"
+#include "frontends/mxnet/ShapeText.h"
+
+#include <filesystem>
+#include <map>
+
+namespace remx::jit {
+
+/// Which weights go with a graph. With neither field, the latest checkpoint.
+struct ParamsChoice {
+  std::filesystem::path path;
+  std::optional<int64_t> epoch;
+};
+
+struct NamedType {
+  std::string name;
+  format::DType type;
+};
+
+using Hints = std::map<std::string, int64_t>;
+
+struct Options {
+  ParamsChoice params;
+  std::vector<std::string> outputs, inputs;
+  /// In these two, an empty name stands for the model's only input.
+  std::vector<mxnet::NamedShape> shapes;
+  std::vector<NamedType> types;
+  Hints hints;
+  CompileOptions compile;
+  /// Called when a compile ends, however it ends.
+  std::function<void()> finished = [] {};
+  std::function<void(const std::string &)> notice = [](const std::string &) {};
+};
+
+/// `options` may be null.
+Options parseOptions(const remx_model_options *options);
+
+/// Throws if `options` ask for anything that was settled when the module was compiled.
+void requireOptionsFitModule(const Options &options, const std::string &moduleName);
+
+/// The position in `names` of the input that an option calls `name`.
+size_t inputIndex(llvm::ArrayRef<std::string> names, llvm::StringRef name);
+
+} // namespace remx::jit

@@ -1,0 +1,136 @@
+#include "frontends/jit/Session.h"
+
+#include "frontends/jit/Compilation.h"
+#include "frontends/jit/Digest.h"
+#include "frontends/jit/Locks.h"
+
+#include <fmt/ranges.h>
+
+namespace remx::jit {
+
+/// Each module has its own copy of the weights, so a large model keeps fewer.
+static size_t mostExactVariants(const Module &module) {
+  constexpr size_t budgetBytes = size_t{1} << 30;
+  return std::clamp<size_t>(budgetBytes / module.bytes().size(), 2, 16);
+}
+
+Session::Session(Checkpoint files, Options settings)
+    : options(std::move(settings)), model(std::move(files), options, cache) {
+  model.requireCompilable();
+  if (!options.shapes.empty()) {
+    Signature declared = model.declaredSignature();
+    publish({declared, obtain(declared)});
+  }
+}
+
+void Session::run(const Call &call) {
+  for (bool admitted = false; !admitted;) {
+    size_t count = published.load(std::memory_order_acquire);
+    for (const std::optional<Variant> &variant : std::span(variants).first(count)) {
+      if (!variant->signature.admits(call.inputs))
+        continue;
+      admitted = true;
+      remx_status status = variant->module ? call.runOn(*variant->module) : REMX_ERROR_SHAPE;
+      if (status != REMX_ERROR_SHAPE)
+        return throwIfFailed(status);
+    }
+    if (count == variants.size())
+      break;
+    if (!admitted)
+      addVariant(call.inputs, count);
+  }
+  throwIfFailed(call.runOn(*exactModule(call.inputs)));
+}
+
+void Session::addVariant(std::span<const remx_input> inputs, size_t seen) {
+  auto lock = lockCompiler();
+  if (published != seen)
+    return;
+  for (const std::optional<Variant> &latest : llvm::reverse(std::span(variants).first(seen)))
+    if (latest->signature.hasRanksOf(inputs))
+      return publish(widen(latest->signature, inputs));
+  Signature exact = Signature::of(inputs);
+  publish({exact, obtain(exact)});
+}
+
+Session::Variant Session::widen(const Signature &narrow, std::span<const remx_input> inputs) {
+  Signature wide = narrow.widenedFor(inputs);
+  if (auto module = findCached(wide))
+    return {wide, module};
+  // A caller's mistake must not make an extent symbolic for the rest of the model's life.
+  Compilation(model, Signature::of(inputs)).inferShapes();
+  try {
+    return {wide, compile(wide)};
+  } catch (const Error &error) {
+    if (error.status() != REMX_ERROR_SHAPE && error.status() != REMX_ERROR_UNSUPPORTED)
+      throw;
+    return {wide, nullptr};
+  }
+}
+
+void Session::publish(Variant variant) {
+  variants[published] = std::move(variant);
+  published.fetch_add(1, std::memory_order_release);
+}
+
+std::shared_ptr<const Module> Session::exactModule(std::span<const remx_input> inputs) {
+  if (auto module = findExactModule(inputs))
+    return module;
+  auto compilerLock = lockCompiler();
+  // Another thread may have compiled it while this one waited.
+  if (auto module = findExactModule(inputs))
+    return module;
+  Signature exact = Signature::of(inputs);
+  std::shared_ptr<const Module> module = obtain(exact);
+
+  std::list<Variant> evicted; // Freed after the lock below is released.
+  auto tablesLock = lockTables();
+  exactVariants.push_front({exact, module});
+  while (exactVariants.size() > mostExactVariants(*module))
+    evicted.splice(evicted.end(), exactVariants, std::prev(exactVariants.end()));
+  return module;
+}
+
+std::shared_ptr<const Module> Session::findExactModule(std::span<const remx_input> inputs) {
+  auto lock = lockTables();
+  auto found = llvm::find_if(
+      exactVariants, [&](const Variant &variant) { return variant.signature.admits(inputs); });
+  if (found == exactVariants.end())
+    return nullptr;
+  exactVariants.splice(exactVariants.begin(), exactVariants, found);
+  return found->module;
+}
+
+std::shared_ptr<const Module> Session::obtain(const Signature &signature) {
+  auto cached = findCached(signature);
+  return cached ? cached : compile(signature);
+}
+
+std::shared_ptr<const Module> Session::findCached(const Signature &signature) {
+  std::optional<Module> module = cache.isEnabled() ? cache.find(cacheKey(signature)) : std::nullopt;
+  if (!module)
+    return nullptr;
+  ++hitCount;
+  return std::make_shared<const Module>(std::move(*module));
+}
+
+std::shared_ptr<const Module> Session::compile(const Signature &signature) {
+  format::Blob file = compileModule(model, signature, options);
+  ++compileCount;
+  if (cache.isEnabled())
+    cache.store(cacheKey(signature), file.bytes);
+  return std::make_shared<const Module>(Module::load(file.bytes, file.owner));
+}
+
+std::string Session::cacheKey(const Signature &signature) {
+  if (modelDigest.empty())
+    modelDigest = model.computeDigest();
+  std::vector<std::string> parts{compilerDigest(), modelDigest,
+                                 describeTarget(options.compile.target), options.compile.libraries,
+                                 options.compile.precision};
+  for (const nn::Shape &shape : signature.shapes())
+    parts.push_back(nn::str(shape));
+  return digest(fmt::format("{} {}", parts, signature.hints()));
+}
+
+} // namespace remx::jit

@@ -1,0 +1,136 @@
+// NumPy's own C API, which is several times quicker for each array than the buffer protocol.
+#include "frontends/python/NumPy.h"
+
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/arrayobject.h>
+
+namespace nb = nanobind;
+
+namespace remx::python {
+namespace {
+
+using arrays::DType;
+using Code = nb::dlpack::dtype_code;
+
+struct TypeNames {
+  DType type;
+  int numpyNumber;
+  char numpyKind;
+  Code dlpackCode;
+};
+
+/// In the order of DType.
+constexpr std::array<TypeNames, format::dtypes.size()> types{{
+    {DType::F32, NPY_FLOAT32, 'f', Code::Float},
+    {DType::F64, NPY_FLOAT64, 'f', Code::Float},
+    {DType::F16, NPY_FLOAT16, 'f', Code::Float},
+    {DType::U8, NPY_UINT8, 'u', Code::UInt},
+    {DType::I32, NPY_INT32, 'i', Code::Int},
+    {DType::I8, NPY_INT8, 'i', Code::Int},
+    {DType::I64, NPY_INT64, 'i', Code::Int},
+    {DType::Bool, NPY_BOOL, 'b', Code::Bool},
+    {DType::I16, NPY_INT16, 'i', Code::Int},
+    {DType::U16, NPY_UINT16, 'u', Code::UInt},
+    {DType::U32, NPY_UINT32, 'u', Code::UInt},
+    {DType::U64, NPY_UINT64, 'u', Code::UInt},
+    {DType::BF16, NPY_NOTYPE, 0, Code::Bfloat},
+}};
+
+template <typename Family>
+DType findType(Family TypeNames::*family, Family wanted, size_t size, std::string_view name) {
+  for (const TypeNames &names : types)
+    if (names.*family == wanted && format::dtypeSize(names.type) == size)
+      return names.type;
+  throwError(REMX_ERROR_INPUT, "input '{}' is not an array of floats, integers or booleans", name);
+}
+
+PyArrayObject *asArray(nb::handle object) {
+  return reinterpret_cast<PyArrayObject *>(object.ptr());
+}
+
+/// With null `data`, NumPy allocates.
+nb::object newArray(DType type, std::span<const int64_t> shape, void *data) {
+  static_assert(std::is_same_v<npy_intp, int64_t>);
+  nb::object array = nb::steal(PyArray_New(&PyArray_Type, static_cast<int>(shape.size()),
+                                           shape.data(), types[static_cast<int>(type)].numpyNumber,
+                                           nullptr, data, 0, data ? NPY_ARRAY_CARRAY : 0, nullptr));
+  if (!array)
+    nb::raise_python_error();
+  return array;
+}
+
+} // namespace
+
+void importNumPy() {
+  if (PyArray_ImportNumPyAPI() < 0)
+    nb::raise_python_error();
+}
+
+Argument::Argument(nb::handle value, std::string_view name) {
+  if (PyArray_Check(value.ptr()) || !borrowFromDlpack(value, name))
+    borrowFromNumPy(value, name);
+}
+
+bool Argument::borrowFromDlpack(nb::handle value, std::string_view name) {
+  if (!nb::hasattr(value, "__dlpack__") || !nb::try_cast(value, dlpackOwner))
+    return false;
+  if (dlpackOwner.device_type() != nb::device::cpu::value)
+    throwError(REMX_ERROR_INPUT, "input '{}' is not in the CPU's memory", name);
+  elementType = findType(&TypeNames::dlpackCode, static_cast<Code>(dlpackOwner.dtype().code),
+                         dlpackOwner.itemsize(), name);
+  data = dlpackOwner.data();
+  for (size_t axis = 0; axis < dlpackOwner.ndim(); ++axis) {
+    shape.push_back(static_cast<int64_t>(dlpackOwner.shape(axis)));
+    strides.push_back(dlpackOwner.stride(axis) * static_cast<int64_t>(dlpackOwner.itemsize()));
+  }
+  return true;
+}
+
+void Argument::borrowFromNumPy(nb::handle value, std::string_view name) {
+  bool isReady = PyArray_Check(value.ptr()) && PyArray_ISNOTSWAPPED(asArray(value));
+  numpyOwner = isReady ? nb::borrow(value)
+                       : nb::steal(PyArray_CheckFromAny(value.ptr(), nullptr, 0, 0,
+                                                        NPY_ARRAY_NOTSWAPPED, nullptr));
+  if (!numpyOwner) {
+    nb::python_error cause;
+    throwError(REMX_ERROR_INPUT, "input '{}' is not an array: {}", name,
+               nb::str(cause.value()).c_str());
+  }
+  PyArrayObject *array = asArray(numpyOwner);
+  elementType =
+      findType(&TypeNames::numpyKind, PyArray_DESCR(array)->kind, PyArray_ITEMSIZE(array), name);
+  data = PyArray_DATA(array);
+  shape.assign(PyArray_DIMS(array), PyArray_DIMS(array) + PyArray_NDIM(array));
+  if (!PyArray_IS_C_CONTIGUOUS(array))
+    strides.assign(PyArray_STRIDES(array), PyArray_STRIDES(array) + PyArray_NDIM(array));
+}
+
+remx_input Argument::prepare(DType type) {
+  arrays::StridedView view{elementType, data, shape, strides};
+  if (arrays::isDense(view))
+    return makeInput(static_cast<remx_dtype>(elementType), shape, data);
+  gathered = arrays::convert(view, type);
+  return makeInput(static_cast<remx_dtype>(type), shape, gathered.data.bytes.data());
+}
+
+nb::object toNumPy(Tensor tensor) {
+  auto type = static_cast<DType>(tensor.dtype());
+  if (type == DType::BF16)
+    return toNumPy({type, tensor.bytes().data(), tensor.shape()});
+  nb::object array = newArray(type, tensor.shape(), tensor.bytes().data());
+  nb::capsule owner(tensor.release(), [](void *held) noexcept {
+    remx_tensor_free(static_cast<remx_tensor *>(held));
+  });
+  if (PyArray_SetBaseObject(asArray(array), owner.release().ptr()) < 0)
+    nb::raise_python_error();
+  return array;
+}
+
+nb::object toNumPy(const arrays::StridedView &view) {
+  DType type = view.type == DType::BF16 ? DType::F32 : view.type;
+  nb::object array = newArray(type, view.shape, nullptr);
+  arrays::convert(view, type, PyArray_DATA(asArray(array)));
+  return array;
+}
+
+} // namespace remx::python

@@ -1,0 +1,236 @@
+// remx bench
+#include "frontends/arrays/Convert.h"
+#include "frontends/jit/JsonText.h"
+#include "tools/remx/Evaluate.h"
+#include "tools/remx/Terminal.h"
+
+#include <fmt/ranges.h>
+
+#include <map>
+#include <random>
+
+namespace remx::tools {
+namespace {
+
+using arrays::Array;
+
+struct Step {
+  remx_step_info info;
+  double seconds;
+};
+
+struct Report {
+  /// From opening the model to its first result.
+  double startSeconds;
+  bool compiled;
+  int threads;
+  int64_t batch;
+  /// In ascending order.
+  std::vector<double> latencies;
+  std::vector<Step> steps;
+
+  double latency(double quantile) const {
+    return latencies[std::lround(quantile * static_cast<double>(latencies.size() - 1))];
+  }
+  double throughput() const { return static_cast<double>(batch) / latency(0.5); }
+};
+
+/// A name gets the value of its hint. One on the first axis is a batch, and 1 will do.
+int64_t extentOf(const remx_tensor_info &input, int axis, const ModelOptions &options) {
+  llvm::StringRef text = input.shape[axis];
+  for (llvm::StringRef hint : options.hints)
+    if (hint.rsplit('=').first == text)
+      text = hint.rsplit('=').second;
+  int64_t extent = 1;
+  if (text.getAsInteger(10, extent) && axis > 0)
+    throwError(REMX_ERROR_INPUT,
+               "input '{}' has the shape ({}); say what to time with --shape, "
+               "--hint or --input",
+               input.name, fmt::join(std::span(input.shape, input.rank), ", "));
+  return extent;
+}
+
+/// The values lie in [0, 1), so that as indices they are always in range.
+arrays::NamedArray randomInput(const remx_tensor_info &input, const ModelOptions &options) {
+  if (input.rank < 0)
+    throwError(REMX_ERROR_INPUT, "no shape is known for input '{}'; give --shape or --input",
+               input.name);
+  std::vector<int64_t> shape(input.rank);
+  for (int axis = 0; axis < input.rank; ++axis)
+    shape[axis] = extentOf(input, axis, options);
+  auto [array, storage] = arrays::allocateArray(arrays::DType::F32, shape);
+  std::minstd_rand engine;
+  std::generate_n(reinterpret_cast<float *>(storage.data()), array.elementCount(),
+                  [&] { return std::uniform_real_distribution<float>()(engine); });
+  return {input.name, array};
+}
+
+/// Runs one module on one set of inputs, again and again.
+class Runner {
+public:
+  Runner(const Model &model, std::span<const arrays::NamedArray> given, int threads)
+      : module(model.firstModule()), threads(threads), held(orderInputs(given, model.inputNames())),
+        outputs(model.info().output_count) {
+    for (auto [array, info] : llvm::zip_equal(held, model.inputs())) {
+      array = arrays::convert(array, static_cast<arrays::DType>(info.dtype));
+      inputs.push_back(asInput(array));
+    }
+  }
+
+  int64_t batch() const { return held.empty() || held[0].shape.empty() ? 1 : held[0].shape[0]; }
+
+  std::vector<double> measureLatencies(double seconds) {
+    std::vector<double> latencies;
+    repeatFor(seconds, [&] { latencies.push_back(runOnce(nullptr)); });
+    llvm::sort(latencies);
+    return latencies;
+  }
+
+  /// The median time of each step.
+  std::vector<Step> measureSteps(double seconds) {
+    remx_module_info summary{sizeof summary};
+    throwIfFailed(remx_module_describe(module, &summary));
+    std::vector<std::vector<double>> runs;
+    repeatFor(seconds, [&] { runOnce(runs.emplace_back(summary.step_count).data()); });
+
+    std::vector<Step> steps;
+    for (size_t index = 0; index < summary.step_count; ++index) {
+      auto byStep = [&](const std::vector<double> &run) { return run[index]; };
+      auto middle = runs.begin() + std::ssize(runs) / 2;
+      std::ranges::nth_element(runs, middle, {}, byStep);
+      Step &step = steps.emplace_back(Step{{sizeof step.info}, byStep(*middle)});
+      throwIfFailed(remx_module_step(module, index, &step.info));
+    }
+    return steps;
+  }
+
+private:
+  static void repeatFor(double seconds, llvm::function_ref<void()> run) {
+    constexpr int fewest = 3, most = 200'000;
+    Stopwatch stopwatch;
+    for (int count = 0; count < fewest || (count < most && stopwatch.seconds() < seconds); ++count)
+      run();
+  }
+
+  double runOnce(double *stepSeconds) {
+    remx_run_options options{sizeof options, threads, stepSeconds};
+    Stopwatch stopwatch;
+    throwIfFailed(remx_module_run(module, inputs.data(), inputs.size(), outputs.data(),
+                                  outputs.size(), &options));
+    llvm::for_each(outputs, remx_tensor_free);
+    return stopwatch.seconds();
+  }
+
+  const remx_module *module;
+  int threads;
+  std::vector<Array> held;
+  std::vector<remx_input> inputs;
+  std::vector<remx_tensor *> outputs;
+};
+
+double gigaflopsPerSecond(const Step &step) {
+  return step.seconds > 0 ? static_cast<double>(step.info.flops) / step.seconds / 1e9 : 0;
+}
+
+void printProfile(const std::vector<Step> &steps) {
+  auto add = [](Step &sum, const Step &step) {
+    sum.seconds += step.seconds;
+    sum.info.flops += step.info.flops;
+  };
+  Step total{};
+  std::map<std::string, std::pair<Step, int>> byAlgorithm;
+  for (const Step &step : steps) {
+    auto &[sum, count] = byAlgorithm[step.info.algorithm];
+    add(sum, step);
+    add(total, step);
+    ++count;
+  }
+
+  Table table(">>>><<");
+  auto addRow = [&](std::string number, const Step &step, std::string algorithm,
+                    std::string layers) {
+    table.add({std::move(number), fmt::format("{:.1f}", step.seconds * 1e6),
+               fmt::format("{:.1f}%", total.seconds > 0 ? 100 * step.seconds / total.seconds : 0),
+               step.info.flops ? fmt::format("{:.1f}", gigaflopsPerSecond(step)) : "",
+               std::move(algorithm), std::move(layers)});
+  };
+  table.add({"step", "us", "share", "GFLOP/s", "algorithm", "layers"});
+  for (auto [index, step] : llvm::enumerate(steps))
+    addRow(std::to_string(index), step, step.info.algorithm, step.info.layers);
+  table.add({});
+  for (const auto &[algorithm, group] : byAlgorithm)
+    addRow(fmt::format("{} x", group.second), group.first, algorithm, "");
+  addRow("all", total, "", "");
+  table.add({});
+  table.print();
+}
+
+void printReport(const Report &report) {
+  if (!report.steps.empty())
+    printProfile(report.steps);
+  Table table("<<");
+  table.add({"first result", formatSeconds(report.startSeconds) +
+                                 (report.compiled ? ", with a compile" : ", without a compile")});
+  table.add({"latency",
+             fmt::format("{} median; {} to {} for the middle 80% of {} runs",
+                         formatSeconds(report.latency(0.5)), formatSeconds(report.latency(0.1)),
+                         formatSeconds(report.latency(0.9)), report.latencies.size())});
+  table.add({"throughput",
+             fmt::format("{:.1f} samples/s in batches of {}", report.throughput(), report.batch)});
+  table.add({"threads", std::to_string(report.threads)});
+  table.print();
+}
+
+llvm::json::Value asJson(const Report &report) {
+  llvm::json::Object json{{"first_result_ms", report.startSeconds * 1e3},
+                          {"compiled", report.compiled},
+                          {"threads", report.threads},
+                          {"batch", report.batch},
+                          {"runs", report.latencies.size()},
+                          {"min_ms", report.latency(0) * 1e3},
+                          {"p10_ms", report.latency(0.1) * 1e3},
+                          {"median_ms", report.latency(0.5) * 1e3},
+                          {"p90_ms", report.latency(0.9) * 1e3},
+                          {"samples_per_second", report.throughput()}};
+  llvm::json::Array steps;
+  for (const Step &step : report.steps)
+    steps.push_back(llvm::json::Object{{"layers", jsonText(step.info.layers)},
+                                       {"algorithm", jsonText(step.info.algorithm)},
+                                       {"flops", step.info.flops},
+                                       {"median_ms", step.seconds * 1e3},
+                                       {"gflops_per_second", gigaflopsPerSecond(step)}});
+  if (!steps.empty())
+    json["steps"] = std::move(steps);
+  return json;
+}
+
+} // namespace
+
+ExitStatus benchCommand(const Arguments &arguments) {
+  std::vector<arrays::NamedArray> inputs = loadInputs(arguments.inputs);
+  Stopwatch sinceOpening;
+  Model model = Model::load(arguments.model, withInputs(arguments.options, inputs));
+  if (inputs.empty())
+    for (const remx_tensor_info &input : model.inputs())
+      inputs.push_back(randomInput(input, arguments.options));
+  evaluate(model, inputs, arguments.threads);
+
+  Report report{.startSeconds = sinceOpening.seconds(),
+                .compiled = model.info().compilations > 0,
+                .threads = arguments.threads ? arguments.threads : remx_default_threads()};
+  Runner runner(model, inputs, arguments.threads);
+  report.batch = runner.batch();
+  runner.measureLatencies(arguments.seconds / 10); // Warms the caches and the threads.
+  report.latencies = runner.measureLatencies(arguments.seconds);
+  // Reading the clock at each step adds time, so the profile has runs of its own.
+  if (arguments.profile)
+    report.steps = runner.measureSteps(arguments.seconds / 2);
+
+  if (arguments.json)
+    printJson(asJson(report));
+  else
+    printReport(report);
+  return Done;
+}
+
+} // namespace remx::tools
