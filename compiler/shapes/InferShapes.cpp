@@ -44,12 +44,13 @@ struct InferShapes : impl::InferShapesPassBase<InferShapes> {
       return;
     OpenShapes open;
     Inference first = sweep(getOperation(), open);
-    if (first.hasFailed() || failed(checkSolved(open)))
-      return signalPassFailure();
-    Inference last = open.shapes.empty() ? std::move(first) : sweep(getOperation(), open);
-    if (last.hasFailed())
-      return signalPassFailure();
-    last.commit();
+    bool isSolved = !first.hasFailed() && succeeded(checkSolved(open));
+    Inference last =
+        isSolved && !open.shapes.empty() ? sweep(getOperation(), open) : std::move(first);
+    if (isSolved && !last.hasFailed())
+      return last.commit();
+    last.assignTypes();
+    signalPassFailure();
   }
 };
 

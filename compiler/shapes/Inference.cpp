@@ -25,7 +25,7 @@ double magnitude(const Expr &extent) {
 } // namespace
 
 Inference::Inference(func::FuncOp function, OpenShapes &open)
-    : function(function), open(open),
+    : function(function), open(open), typicalValue(function),
       hints(function->getAttrOfType<DictionaryAttr>(nn::hintsAttrName)),
       current(&function.front().front()), location(function.getLoc()) {
   for (auto op : function.getOps<nn::RequireOp>())
@@ -53,9 +53,14 @@ void Inference::apply(Operation *op, function_ref<void()> rule) {
       tensors.erase(result);
 }
 
-void Inference::commit() {
+void Inference::assignTypes() {
   for (auto &[value, tensor] : tensors)
-    Value(value).setType(nn::tensorType(*tensor.shape, tensor.element));
+    if (tensor.shape && llvm::none_of(shape(value), Unknowns::occurIn))
+      Value(value).setType(nn::tensorType(shape(value), tensor.element));
+}
+
+void Inference::commit() {
+  assignTypes();
   OpBuilder builder(function);
   for (const Guard &guard : guards) {
     builder.setInsertionPoint(guard.before);
@@ -113,7 +118,7 @@ Expr Inference::dataDependentExtent(const Expr &typical) {
   for (unsigned number = 1; hints.get(name); ++number)
     name = fmt::format("kept{}", number);
   // A hint of 1 would make it the stretched side of a broadcast.
-  int64_t hint = std::max<int64_t>(typicalValue(typical).value_or(0), 2);
+  int64_t hint = std::max<int64_t>(typicalValue(typical), 2);
   hints.set(name, Builder(function).getI64IntegerAttr(hint));
   dataDependentSymbols.push_back(name);
   return Expr::symbol(name);
@@ -129,15 +134,6 @@ bool Inference::dependsOnData(const Expr &extent) const {
     depends |= llvm::is_contained(dataDependentSymbols, atom.name);
   });
   return depends;
-}
-
-std::optional<int64_t> Inference::typicalValue(const Expr &extent) const {
-  auto hinted = [&](const nn::Atom &atom) -> std::optional<Expr> {
-    if (auto hint = dyn_cast_or_null<IntegerAttr>(hints.get(atom.name)))
-      return hint.getInt();
-    return std::nullopt;
-  };
-  return extent.replace(hinted).asConstant();
 }
 
 /// Attributes have 32 bits, so under these limits no rule's arithmetic overflows.
@@ -157,23 +153,11 @@ void Inference::checkSize(const Shape &shape) {
 //===-- Guards
 //----------------------------------------------------------------------------------===//
 
-std::string Inference::describeInputs() const {
-  constexpr size_t mostShown = 4;
-  SmallVector<std::string> inputs;
-  for (BlockArgument argument : func::FuncOp(function).getArguments().take_front(mostShown)) {
-    auto name = func::FuncOp(function).getArgAttrOfType<StringAttr>(argument.getArgNumber(),
-                                                                    nn::nameAttrName);
-    if (name && isa<RankedTensorType>(argument.getType()))
-      inputs.push_back(fmt::format("'{}' of shape {}", name.str(), nn::str(nn::shapeOf(argument))));
-  }
-  return inputs.empty() ? "" : fmt::format("; the model was given {}", fmt::join(inputs, ", "));
-}
-
 void Inference::fail(const std::string &message) {
   if (std::exchange(currentHasFailed, true))
     return;
   ++failures;
-  emitError(location, message + describeInputs());
+  emitError(location, message);
 }
 
 void Inference::guard(ArrayRef<Expr> conditions, const std::string &message) {
@@ -306,7 +290,7 @@ Shape Inference::commonShape(ValueRange operands) {
 //----------------------------------------------------------------------------===//
 
 bool Inference::isTypicallyOne(const Expr &extent) const {
-  return typicalValue(extent) == 1 && !facts.proves(extent - 2);
+  return !Unknowns::occurIn(extent) && typicalValue(extent) == 1 && !facts.proves(extent - 2);
 }
 
 Shape Inference::broadcast(ValueRange operands, size_t kept) {

@@ -4,6 +4,7 @@
 #include "compiler/shapes/Facts.h"
 #include "compiler/shapes/Unknowns.h"
 #include "dialects/mx/Ops.h"
+#include "dialects/nn/Hints.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/MapVector.h"
@@ -23,7 +24,7 @@ struct OpenShapes {
   llvm::MapVector<mlir::Value, std::optional<Shape>> shapes;
 };
 
-/// One sweep over a function. It changes nothing until `commit`.
+/// One sweep over a function. It changes nothing until asked to.
 ///
 /// Only an op's first failure is reported and its results are then discarded, so a rule need return
 /// early only where it could not go on safely. A message completes "node 'x' (Op): ".
@@ -36,6 +37,8 @@ public:
   /// Runs `rule` for `op`, unless an operand has no shape because of an earlier failure.
   void apply(mlir::Operation *op, llvm::function_ref<void()> rule);
   bool hasFailed() const { return failures > 0; }
+  /// Writes the types that are known. After a failure, they show how far the graph makes sense.
+  void assignTypes();
   /// Writes the types, guards, refinements and hints into the function.
   void commit();
 
@@ -106,12 +109,12 @@ private:
   void guard(llvm::ArrayRef<Expr> conditions, const std::string &message);
   void checkSize(const Shape &shape);
   bool dependsOnData(const Expr &extent) const;
-  std::optional<int64_t> typicalValue(const Expr &extent) const;
-  std::string describeInputs() const;
 
   mlir::func::FuncOp function;
   OpenShapes &open;
   Facts facts;
+  nn::Hints typicalValue;
+  /// Those of the function, and those for the symbols that this sweep adds.
   mlir::NamedAttrList hints;
   llvm::SmallVector<std::string> dataDependentSymbols;
   llvm::DenseMap<mlir::Value, Tensor> tensors;

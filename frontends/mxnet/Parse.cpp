@@ -3,6 +3,7 @@
 
 #include "frontends/mxnet/Operators.h"
 #include "frontends/mxnet/Wording.h"
+#include "runtime/format/Identify.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -16,19 +17,6 @@ using Json = simdjson::dom::element;
 
 namespace remx::mxnet {
 namespace {
-
-/// What a file that does not start like a JSON object seems to be.
-const char *describeContents(StringRef text) {
-  if (text.empty())
-    return "it is empty";
-  if (text.starts_with("version https://git-lfs"))
-    return "it is a Git LFS pointer; run `git lfs pull` to get the file itself";
-  if (text.starts_with("<"))
-    return "it seems to be an HTML page; download the raw file instead";
-  if (text.starts_with("\x12\x01"))
-    return "it seems to be a parameter file";
-  return "it does not hold a JSON object";
-}
 
 /// Strict JSON from what MXNet writes, which leaves control characters and text in any encoding
 /// raw. With `widen`, each byte becomes the code point of the same number.
@@ -167,10 +155,11 @@ llvm::Expected<Graph> parseText(StringRef text, StringRef fileName) {
       llvm::convertUTF16ToUTF8String(llvm::ArrayRef(text.data(), text.size()), converted))
     text = converted;
   text.consume_front("\xef\xbb\xbf");
-  text = text.ltrim().rtrim('\0');
-  if (!text.starts_with("{"))
-    return makeError("not an MXNet symbol file: {}", describeContents(text));
+  if (!text.ltrim().starts_with("{"))
+    return makeError("not an MXNet symbol file; it seems to be {}",
+                     format::identify(std::as_bytes(std::span(text))));
 
+  text = text.rtrim('\0');
   bool widen = !llvm::json::isUTF8(text);
   simdjson::dom::parser parser;
   Json root;

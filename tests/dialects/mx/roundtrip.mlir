@@ -1,0 +1,191 @@
+// RUN: remx-opt %s | remx-opt | FileCheck %s
+
+!t = !mx.unknown
+
+// CHECK-LABEL: func @convolution
+func.func @convolution(%x: !t) {
+  // CHECK: mx.convolution %arg0, %arg0, %arg0 filters 8 kernel [3, 3] stride [2, 2] dilate [1, 1] pad [1, 1] groups 2 :
+  %0 = mx.convolution %x, %x, %x filters 8 kernel [3, 3] stride [2, 2] dilate [1, 1] pad [1, 1] groups 2
+      : (!t, !t, !t) -> !t
+  // CHECK: mx.deconvolution %arg0, %arg0 filters 8 kernel [4] stride [2] dilate [1] pad [1] groups 1 adj [0] target [16] :
+  %1 = mx.deconvolution %x, %x filters 8 kernel [4] stride [2] dilate [1] pad [1] groups 1 adj [0] target [16]
+      : (!t, !t) -> !t
+  return
+}
+
+// CHECK-LABEL: func @creation
+func.func @creation(%x: !t) {
+  // CHECK: mx.weight "w" shape [8, -1] of f16 :
+  %0 = mx.weight "w" shape [8, -1] of f16 : () -> !t
+  // CHECK: mx.fill 1.500000e+00 shape [-1, 40] of f32 :
+  %1 = mx.fill 1.500000e+00 shape [-1, 40] of f32 : () -> !t
+  // CHECK: mx.fill_like %arg0, 1.000000e+00 :
+  %2 = mx.fill_like %x, 1.000000e+00 : (!t) -> !t
+  // CHECK: mx.arange from 0.000000e+00 step 5.000000e-01 repeat 2 length 8 of f32 :
+  %3 = mx.arange from 0.000000e+00 step 5.000000e-01 repeat 2 length 8 of f32 : () -> !t
+  // CHECK: mx.arange_like %arg0 from 0.000000e+00 step 1.000000e+00 repeat 1 axis -1 :
+  %4 = mx.arange_like %x from 0.000000e+00 step 1.000000e+00 repeat 1 axis -1 : (!t) -> !t
+  // CHECK: mx.shape_array %arg0 :
+  %5 = mx.shape_array %x : (!t) -> !t
+  return
+}
+
+// CHECK-LABEL: func @elementwise
+func.func @elementwise(%x: !t) {
+  // CHECK: mx.unary hard_sigmoid %arg0 with [2.500000e-01, 5.000000e-01] :
+  %0 = mx.unary hard_sigmoid %x with [2.500000e-01, 5.000000e-01] : (!t) -> !t
+  // CHECK: mx.binary greater_equal %arg0, %arg0 broadcast numpy :
+  %1 = mx.binary greater_equal %x, %x broadcast numpy : (!t, !t) -> !t
+  // CHECK: mx.scalar div %arg0, 2.000000e+00 reversed fractional :
+  %2 = mx.scalar div %x, 2.000000e+00 reversed fractional : (!t) -> !t
+  // CHECK: mx.prelu %arg0, %arg0 :
+  %3 = mx.prelu %x, %x : (!t, !t) -> !t
+  // CHECK: mx.cast %arg0 to ui8 amp :
+  %4 = mx.cast %x to ui8 amp : (!t) -> !t
+  // CHECK: mx.multicast %arg0, %arg0 narrow :
+  %5:2 = mx.multicast %x, %x narrow : (!t, !t) -> (!t, !t)
+  // CHECK: mx.where %arg0, %arg0, %arg0 numpy :
+  %6 = mx.where %x, %x, %x numpy : (!t, !t, !t) -> !t
+  return
+}
+
+// CHECK-LABEL: func @image
+func.func @image(%x: !t) {
+  // CHECK: mx.upsample %arg0, %arg0 scale 2 :
+  %0 = mx.upsample %x, %x scale 2 : (!t, !t) -> !t
+  // CHECK: mx.bilinear_resize odd_scale %arg0 with [2.000000e+00, 2.000000e+00] align_corners :
+  %1 = mx.bilinear_resize odd_scale %x with [2.000000e+00, 2.000000e+00] align_corners : (!t) -> !t
+  // CHECK: mx.image_resize %arg0 size [224] nearest :
+  %2 = mx.image_resize %x size [224] nearest : (!t) -> !t
+  // CHECK: mx.image_to_tensor %arg0 :
+  %3 = mx.image_to_tensor %x : (!t) -> !t
+  // CHECK: mx.image_normalize %arg0 mean [5.000000e-01] std [2.500000e-01] :
+  %4 = mx.image_normalize %x mean [5.000000e-01] std [2.500000e-01] : (!t) -> !t
+  return
+}
+
+// CHECK-LABEL: func @indexing
+func.func @indexing(%x: !t) {
+  // CHECK: mx.take %arg0, %arg0 axis -1 wrap :
+  %0 = mx.take %x, %x axis -1 wrap : (!t, !t) -> !t
+  // CHECK: mx.embedding %arg0, %arg0 rows 100 columns 8 :
+  %1 = mx.embedding %x, %x rows 100 columns 8 : (!t, !t) -> !t
+  // CHECK: mx.pick %arg0, %arg0 axis 1 keepdims :
+  %2 = mx.pick %x, %x axis 1 keepdims : (!t, !t) -> !t
+  // CHECK: mx.gather_nd %arg0, %arg0 :
+  %3 = mx.gather_nd %x, %x : (!t, !t) -> !t
+  // CHECK: mx.one_hot %arg0 depth 10 on 1.000000e+00 off 0.000000e+00 of i32 :
+  %4 = mx.one_hot %x depth 10 on 1.000000e+00 off 0.000000e+00 of i32 : (!t) -> !t
+  // CHECK: mx.boolean_mask %arg0, %arg0 axis 0 :
+  %5 = mx.boolean_mask %x, %x axis 0 : (!t, !t) -> !t
+  return
+}
+
+// CHECK-LABEL: func @layout
+func.func @layout(%x: !t) {
+  // CHECK: mx.reshape %arg0 shape [0, -1] reverse :
+  %0 = mx.reshape %x shape [0, -1] reverse : (!t) -> !t
+  // CHECK: mx.reshape_like %arg0, %arg0 replace 1 to 3 by -2 :
+  %1 = mx.reshape_like %x, %x replace 1 to 3 by -2 : (!t, !t) -> !t
+  // CHECK: mx.expand_dims %arg0 axis -1 :
+  %2 = mx.expand_dims %x axis -1 : (!t) -> !t
+  // CHECK: mx.squeeze %arg0 axes [0, 2] numpy :
+  %3 = mx.squeeze %x axes [0, 2] numpy : (!t) -> !t
+  // CHECK: mx.transpose %arg0 axes [0, 2, 1] :
+  %4 = mx.transpose %x axes [0, 2, 1] : (!t) -> !t
+  // CHECK: mx.swap_axes %arg0 axes 1, -1 :
+  %5 = mx.swap_axes %x axes 1, -1 : (!t) -> !t
+  // CHECK: mx.reverse %arg0 axes [1] :
+  %6 = mx.reverse %x axes [1] : (!t) -> !t
+  // CHECK: mx.depth_to_space %arg0 block 2 :
+  %7 = mx.depth_to_space %x block 2 : (!t) -> !t
+  // CHECK: mx.space_to_depth %arg0 block 2 :
+  %8 = mx.space_to_depth %x block 2 : (!t) -> !t
+  // CHECK: mx.broadcast %arg0 size [12] axes [1] :
+  %9 = mx.broadcast %x size [12] axes [1] : (!t) -> !t
+  // CHECK: mx.broadcast_like %arg0, %arg0 axes [0] from [1] :
+  %10 = mx.broadcast_like %x, %x axes [0] from [1] : (!t, !t) -> !t
+  // CHECK: mx.tile %arg0 reps [2, 1] :
+  %11 = mx.tile %x reps [2, 1] : (!t) -> !t
+  // CHECK: mx.repeat %arg0 repeats 3 axis 0 :
+  %12 = mx.repeat %x repeats 3 axis 0 : (!t) -> !t
+  return
+}
+
+// CHECK-LABEL: func @normalization
+func.func @normalization(%x: !t) {
+  // CHECK: mx.batch_norm %arg0, %arg0, %arg0, %arg0, %arg0 axis 1 eps 1.000000e-03 fix_gamma :
+  %0 = mx.batch_norm %x, %x, %x, %x, %x axis 1 eps 1.000000e-03 fix_gamma
+      : (!t, !t, !t, !t, !t) -> !t
+  // CHECK: mx.layer_norm %arg0, %arg0, %arg0 axis -1 eps 1.000000e-05 :
+  %1 = mx.layer_norm %x, %x, %x axis -1 eps 1.000000e-05 : (!t, !t, !t) -> !t
+  // CHECK: mx.group_norm %arg0, %arg0, %arg0 groups 4 eps 1.000000e-05 :
+  %2 = mx.group_norm %x, %x, %x groups 4 eps 1.000000e-05 : (!t, !t, !t) -> !t
+  // CHECK: mx.l2_normalize channel %arg0 eps 1.000000e-10 :
+  %3 = mx.l2_normalize channel %x eps 1.000000e-10 : (!t) -> !t
+  // CHECK: mx.lrn %arg0 size 5 alpha 1.000000e-04 beta 7.500000e-01 knorm 2.000000e+00 :
+  %4 = mx.lrn %x size 5 alpha 1.000000e-04 beta 7.500000e-01 knorm 2.000000e+00 : (!t) -> !t
+  // CHECK: mx.softmax %arg0 axis 1 onward log temperature 2.000000e+00 :
+  %5 = mx.softmax %x axis 1 onward log temperature 2.000000e+00 : (!t) -> !t
+  return
+}
+
+// CHECK-LABEL: func @pooling
+func.func @pooling(%x: !t) {
+  // CHECK: mx.pooling avg %arg0 kernel [3, 3] stride [2, 2] pad [1, 1] full exclude_pad :
+  %0 = mx.pooling avg %x kernel [3, 3] stride [2, 2] pad [1, 1] full exclude_pad : (!t) -> !t
+  // CHECK: mx.global_pooling max %arg0 :
+  %1 = mx.global_pooling max %x : (!t) -> !t
+  // CHECK: mx.adaptive_pooling %arg0 size [7, 7] :
+  %2 = mx.adaptive_pooling %x size [7, 7] : (!t) -> !t
+  return
+}
+
+// CHECK-LABEL: func @product
+func.func @product(%x: !t) {
+  // CHECK: mx.fully_connected %arg0, %arg0, %arg0 units 10 flatten :
+  %0 = mx.fully_connected %x, %x, %x units 10 flatten : (!t, !t, !t) -> !t
+  // CHECK: mx.dot %arg0, %arg0 transpose_a :
+  %1 = mx.dot %x, %x transpose_a : (!t, !t) -> !t
+  // CHECK: mx.batch_dot %arg0, %arg0 transpose_b numpy :
+  %2 = mx.batch_dot %x, %x transpose_b numpy : (!t, !t) -> !t
+  return
+}
+
+// CHECK-LABEL: func @reduction
+func.func @reduction(%x: !t) {
+  // CHECK: mx.reduce argmax %arg0 axes [1] exclude keepdims numpy :
+  %0 = mx.reduce argmax %x axes [1] exclude keepdims numpy : (!t) -> !t
+  return
+}
+
+// CHECK-LABEL: func @sequence
+func.func @sequence(%x: !t) {
+  // CHECK: mx.rnn lstm %arg0, %arg0, %arg0, %arg0 hidden 16 layers 2 bidirectional :
+  %0:3 = mx.rnn lstm %x, %x, %x, %x hidden 16 layers 2 bidirectional
+      : (!t, !t, !t, !t) -> (!t, !t, !t)
+  // CHECK: mx.sequence_mask %arg0, %arg0 axis 1 value 0.000000e+00 :
+  %1 = mx.sequence_mask %x, %x axis 1 value 0.000000e+00 : (!t, !t) -> !t
+  // CHECK: mx.sequence_last %arg0, %arg0 axis 0 :
+  %2 = mx.sequence_last %x, %x axis 0 : (!t, !t) -> !t
+  // CHECK: mx.sequence_reverse %arg0, %arg0 :
+  %3 = mx.sequence_reverse %x, %x : (!t, !t) -> !t
+  return
+}
+
+// CHECK-LABEL: func @slicing
+func.func @slicing(%x: !t) {
+  // CHECK: mx.slice %arg0 axis 1 from -3 to 5 step 1 strict :
+  %0 = mx.slice %x axis 1 from -3 to 5 step 1 strict : (!t) -> !t
+  // CHECK: mx.slice_like %arg0, %arg0 axes [2, 3] :
+  %1 = mx.slice_like %x, %x axes [2, 3] : (!t, !t) -> !t
+  // CHECK: mx.crop %arg0 size [25, 25] offset [0, 0] center :
+  %2 = mx.crop %x size [25, 25] offset [0, 0] center : (!t) -> !t
+  // CHECK: mx.split %arg0 axis 1 starts [0, 3] squeeze :
+  %3:2 = mx.split %x axis 1 starts [0, 3] squeeze : (!t) -> (!t, !t)
+  // CHECK: mx.concat %arg0, %arg0 axis -1 :
+  %4 = mx.concat %x, %x axis -1 : (!t, !t) -> !t
+  // CHECK: mx.pad reflect %arg0 width [0, 0, 1, 2] value 0.000000e+00 :
+  %5 = mx.pad reflect %x width [0, 0, 1, 2] value 0.000000e+00 : (!t) -> !t
+  return
+}
