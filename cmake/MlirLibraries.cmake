@@ -6,7 +6,12 @@ find_package(LLD REQUIRED CONFIG)
 add_library(remx_mlir INTERFACE)
 target_include_directories(remx_mlir SYSTEM INTERFACE
   ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS} ${PROJECT_BINARY_DIR})
-target_link_libraries(remx_mlir INTERFACE MLIR LLVM fmt::fmt)
+# MLIR is linked statically. It identifies traits by their names as the C++ compiler spells them, so
+# a libMLIR that GCC built would not recognise those of ops that Clang built into a sealed library.
+target_link_libraries(remx_mlir INTERFACE
+  MLIRArithToLLVM MLIRArithTransforms MLIRBuiltinToLLVMIRTranslation MLIRControlFlowToLLVM
+  MLIRFuncDialect MLIRLLVMToLLVMIRTranslation MLIRMathToLLVM MLIRMathTransforms MLIROptLib
+  MLIRSCFToControlFlow MLIRTransforms MLIRTranslateLib MLIRUBToLLVM MLIRVectorToLLVM LLVM fmt::fmt)
 target_include_directories(remx_mlir INTERFACE ${PROJECT_SOURCE_DIR}/runtime/include)
 # The compiler's own time goes to LLVM, so -O1 costs users little and halves the build.
 target_compile_options(remx_mlir INTERFACE -O1)
@@ -22,6 +27,11 @@ target_compile_options(remx_precompiled PRIVATE "SHELL:-Xclang -fno-pch-timestam
 function(remx_use_mlir target)
   target_link_libraries(${target} PRIVATE remx_mlir)
   target_precompile_headers(${target} REUSE_FROM remx_precompiled)
+  # The header is precompiled as library code, which programs must then be too.
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "EXECUTABLE")
+    target_compile_options(${target} PRIVATE -fPIC)
+  endif()
 endfunction()
 
 # remx_mlir_library(<name> SOURCES <file>... [LINK <target>...] [GENERATED <target>...])

@@ -27,6 +27,14 @@ def FoldNormsPass : Pass<"nn-fold-norms", "::mlir::func::FuncOp"> {
   let summary = "Fold each nn.scale_shift into the weights before it, or expand it";
 }
 
+def SubsamplePass : Pass<"nn-subsample", "::mlir::func::FuncOp"> {
+  let summary = "Compute only the positions that strided readers take";
+}
+
+def CommutePoolingPass : Pass<"nn-commute-pooling", "::mlir::func::FuncOp"> {
+  let summary = "Swap an average pool and a 1x1 convolution where that saves work";
+}
+
 def SelectAlgorithmsPass : Pass<"nn-select-algorithms", "::mlir::func::FuncOp"> {
   let summary = "Choose how each structured op is computed, and pack its operands to suit";
   let options = [

@@ -18,9 +18,13 @@ void legalize(OpPassManager &passes, const CompileOptions &) {
 }
 
 void fold(OpPassManager &passes, const CompileOptions &options) {
+  bool strict = options.precision == "strict";
   OpPassManager &program = passes.nest<func::FuncOp>();
   program.addPass(createFoldNormsPass());
-  program.addPass(createSelectAlgorithmsPass({options.libraries, options.precision == "strict"}));
+  program.addPass(createSubsamplePass());
+  if (!strict)
+    program.addPass(createCommutePoolingPass());
+  program.addPass(createSelectAlgorithmsPass({options.libraries, strict}));
   program.addPass(createSimplifyPass());
   program.addPass(createFoldConstantsPass());
 }

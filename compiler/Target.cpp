@@ -23,8 +23,10 @@ llvm::StringMap<bool> featuresOf(StringRef cpu) {
   if (llvm::X86::parseArchX86(cpu, /*Only64Bit=*/true) != llvm::X86::CK_None)
     llvm::X86::getFeaturesForCPU(cpu, names);
   llvm::StringMap<bool> features;
-  for (StringRef name : names)
+  for (StringRef name : names) {
     features[name] = true;
+    llvm::X86::updateImpliedFeatures(name, true, features);
+  }
   return features;
 }
 

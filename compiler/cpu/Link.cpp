@@ -19,7 +19,7 @@ constexpr llvm::StringLiteral script = R"(
 SECTIONS {
   .image 0 : { KEEP(*(.entry)) *(.text .text.*) *(.rodata .rodata.*) }
   .unwanted : { *(.rela.dyn .got .got.plt .data .data.* .bss .bss.*) }
-  /DISCARD/ : { *(*) }
+  /DISCARD/ : { *(.dynsym .dynstr .dynamic .hash .gnu.hash .eh_frame .comment .note.*) }
 }
 ASSERT(SIZEOF(.unwanted) == 0, "the code needs relocations or writable data")
 )";

@@ -116,7 +116,6 @@ private:
   ProductShape shapeOf(nn::ConvOp conv) const {
     nn::Shape out = nn::shapeOf(conv.getResult());
     auto groups = int64_t(conv.getGroups());
-    bool padded = conv.readsPadding();
     return {.images = typical(out[0]),
             .height = typical(out[2]),
             .width = typical(out[3]),
@@ -126,8 +125,8 @@ private:
             .windowWidth = conv.getWindow()[1],
             .staticWidth = out[3].isConstant(),
             .staticRows = conv.getType().hasStaticShape(),
-            .padded = padded,
-            .pointwise = !padded && allOnes(conv.getWindow()) && allOnes(conv.getStrides())};
+            .padded = conv.readsPadding(),
+            .pointwise = conv.isPointwise()};
   }
 
   Choice<WinogradTile> considerWinograd(nn::ConvOp conv, const ProductShape &shape) const {

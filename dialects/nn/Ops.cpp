@@ -154,6 +154,11 @@ bool ConvOp::readsPadding() {
   return getPads()[0] != 0 || getPads()[1] != 0 || readsPastEnd(0) || readsPastEnd(1);
 }
 
+bool ConvOp::isPointwise() {
+  auto isOne = [](int64_t value) { return value == 1; };
+  return llvm::all_of(getWindow(), isOne) && llvm::all_of(getStrides(), isOne) && !readsPadding();
+}
+
 LogicalResult MatmulOp::verify() {
   Shape in = shapeOf(getInput());
   Shape out = shapeOf(getResult());

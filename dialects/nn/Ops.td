@@ -215,6 +215,8 @@ def NN_ConvOp : NN_Op<"conv", [Pure]> {
     /// Whether the last window may reach past the input on that axis.
     bool readsPastEnd(size_t axis);
     bool readsPadding();
+    /// Whether each output pixel depends on the input pixel at the same place, and no other.
+    bool isPointwise();
   }];
   let hasVerifier = 1;
 }
