@@ -17,8 +17,11 @@ Compilation::Compilation(const mxnet::Graph &graph, const mxnet::ImportOptions &
 Compilation::Compilation(const Source &source, const Signature &signature)
     : diagnostics(context, source.graph().fileName) {
   mxnet::Params params = source.readParams();
-  mxnet::ImportOptions options = source.importOptions(signature);
+  mxnet::ImportOptions options = source.importOptions();
   options.params = &params;
+  options.hints = signature.hints();
+  for (auto [input, shape] : llvm::zip_equal(source.inputs(), signature.shapes()))
+    options.shapes[input.name] = shape;
   import(source.graph(), options);
 }
 

@@ -4,6 +4,7 @@
 #include "frontends/jit/Compilation.h"
 #include "frontends/jit/Expected.h"
 #include "frontends/mxnet/Operators.h"
+#include "frontends/mxnet/Variables.h"
 
 #include <set>
 
@@ -58,22 +59,20 @@ std::vector<Entry> computableValues(const Graph &graph) {
 }
 
 /// Makes every value a result of the graph, so that inference reports on all of them.
-Values inferValues(const Source &source, Survey &survey) {
+Values inferValues(const Source &source, const mxnet::Params *params, Survey &survey) {
   Graph exposed = source.graph();
   std::vector<Entry> entries = exposed.heads = computableValues(exposed);
   if (entries.empty())
     return {};
   exposed = valueOrThrow(mxnet::prune(std::move(exposed)), REMX_ERROR_FORMAT);
 
-  mxnet::ImportOptions options = source.importOptions(source.declaredSignature());
+  mxnet::ImportOptions options = source.importOptions();
   auto isCutOff = [&](const auto &input) {
     return llvm::none_of(exposed.nodes, [&](const Node &node) { return node.name == input.first; });
   };
   std::erase_if(options.shapes, isCutOff);
   std::erase_if(options.types, isCutOff);
-  mxnet::Params params;
-  if (source.weightProblems().empty())
-    options.params = &(params = source.readParams());
+  options.params = params;
 
   Compilation compilation(exposed, options);
   try {
@@ -133,12 +132,15 @@ void accumulate(std::optional<int64_t> &total, std::optional<int64_t> part) {
 Survey surveyLayers(const Source &source) {
   const Graph &graph = source.graph();
   Survey survey{.parameters = 0, .flops = 0};
+  std::optional<mxnet::Params> params;
+  if (source.weightProblems().empty())
+    params = source.readParams();
   Values values;
   try {
-    values = inferValues(source, survey);
+    values = inferValues(source, params ? &*params : nullptr, survey);
   } catch (const Error &error) {
-    // An import that fails on an unsupported attribute has nothing new to report.
-    if (source.unsupported().empty() || error.status() == REMX_ERROR_INPUT)
+    // Otherwise the import's error would repeat the list of what is unsupported.
+    if (source.unsupported().empty())
       survey.shapeProblems = error.what();
   }
   auto describe = [&](Entry entry) {
@@ -148,16 +150,21 @@ Survey surveyLayers(const Source &source) {
     return output;
   };
 
+  mxnet::StoredArrays stored = mxnet::indexParams(params ? &*params : nullptr);
+  auto countElements = [&](uint32_t weight) -> std::optional<int64_t> {
+    if (const arrays::Array *array = stored.lookup(graph.nodes[weight].name))
+      return array->elementCount();
+    auto found = values.find({weight, 0});
+    return found == values.end() ? std::nullopt : std::optional(found->second.elements());
+  };
+
   Entries used = usedValues(graph);
   std::vector<std::string> inputs = source.inputNames();
   for (uint32_t id = 0; id < graph.nodes.size(); ++id) {
     const Node &node = graph.nodes[id];
     if (node.isVariable()) {
-      auto weight = values.find({id, 0});
       if (!llvm::is_contained(inputs, node.name))
-        accumulate(survey.parameters, weight == values.end()
-                                          ? std::nullopt
-                                          : std::optional(weight->second.elements()));
+        accumulate(survey.parameters, countElements(id));
       continue;
     }
     std::optional<int64_t> flops = countFlops(graph, id, values);

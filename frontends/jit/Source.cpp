@@ -140,11 +140,12 @@ mxnet::Params Source::readParams() const {
   return params;
 }
 
-mxnet::ImportOptions Source::importOptions(const Signature &signature) const {
-  mxnet::ImportOptions options{.hints = signature.hints()};
-  for (auto [input, shape] : llvm::zip_equal(graphInputs, signature.shapes())) {
-    options.shapes[input.name] = shape;
+mxnet::ImportOptions Source::importOptions() const {
+  mxnet::ImportOptions options{.hints = hints};
+  for (const mxnet::Input &input : graphInputs) {
     options.types[input.name] = input.type;
+    if (input.shape)
+      options.shapes[input.name] = *input.shape;
   }
   return options;
 }

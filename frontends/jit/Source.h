@@ -35,8 +35,8 @@ public:
   /// one.
   mxnet::Params readParams() const;
 
-  /// Without `params`, which the caller may add.
-  mxnet::ImportOptions importOptions(const Signature &signature) const;
+  /// For the inputs' own shapes, and without `params`, which the caller may add.
+  mxnet::ImportOptions importOptions() const;
 
   /// Covers the graph, the outputs, the weights and the inputs' names and types.
   std::string computeDigest() const;

@@ -1,6 +1,7 @@
 // remx run
 #include "tools/remx-run/Summary.h"
 #include "tools/remx/Evaluate.h"
+#include "tools/remx/Terminal.h"
 
 namespace remx::tools {
 
@@ -10,10 +11,13 @@ ExitStatus runCommand(const Arguments &arguments) {
   std::vector<arrays::NamedArray> outputs = evaluate(model, inputs, arguments.threads);
   if (!arguments.output.empty())
     writeOutputs(arguments.output, outputs);
-  if (arguments.json)
+  if (arguments.json) {
     fmt::print("{}", summarizeAsJson(outputs));
-  else if (arguments.output.empty())
+  } else if (arguments.output.empty()) {
+    for (arrays::NamedArray &output : outputs)
+      output.name = printable(output.name);
     fmt::print("{}", summarizeAsText(outputs));
+  }
   return Done;
 }
 
