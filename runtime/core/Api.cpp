@@ -177,13 +177,13 @@ int32_t remx_default_threads() {
   return threads;
 }
 
-remx_status remx_module_run(const remx_module *module, const remx_input *inputs, size_t input_count,
-                            remx_tensor **outputs, size_t output_count,
+remx_status remx_module_run(const remx_module *module, const remx_input *inputs, size_t inputCount,
+                            remx_tensor **outputs, size_t outputCount,
                             const remx_run_options *options) {
   return catchAsStatus([&] {
-    if (output_count > 0)
-      std::fill_n(&required(outputs, "outputs"), output_count, nullptr);
-    runModule(required(module, "module"), InputList(inputs, input_count), {outputs, output_count},
+    if (outputCount > 0)
+      std::fill_n(&required(outputs, "outputs"), outputCount, nullptr);
+    runModule(required(module, "module"), InputList(inputs, inputCount), {outputs, outputCount},
               options ? checkedDescriptor(options, "options") : remx_run_options{});
   });
 }

@@ -177,7 +177,7 @@ void ThreadPool::grow(size_t count) noexcept {
     while (workers.size() < count)
       workers.push_back(new Worker);
   } catch (const std::exception &) {
-    // The system allows no more threads, so the job is shared among those that there are.
+    return; // The system allows no more threads, so those that exist share the job.
   }
 }
 

@@ -66,12 +66,12 @@ TEST(Npy, ReadsVersion2AndMxnetsBFloat16) {
 
 TEST(Npy, RefusesWhatItWouldMisread) {
   auto read = [](const std::string &bytes) { return [bytes] { parse(bytes); }; };
-  EXPECT_THAT(read(npy(">f4", "(1,)", "1234")), FailsWith(REMX_ERROR_UNSUPPORTED, "big-endian"));
-  EXPECT_THAT(read(npy("|O", "(1,)", "")), FailsWith(REMX_ERROR_UNSUPPORTED, "type is '|O'"));
-  EXPECT_THAT(read(npy("<f4", "(2,)", "1234")), FailsWith(REMX_ERROR_FORMAT, "truncated"));
+  EXPECT_THAT(read(npy(">f4", "(1,)", "1234")), failsWith(REMX_ERROR_UNSUPPORTED, "big-endian"));
+  EXPECT_THAT(read(npy("|O", "(1,)", "")), failsWith(REMX_ERROR_UNSUPPORTED, "type is '|O'"));
+  EXPECT_THAT(read(npy("<f4", "(2,)", "1234")), failsWith(REMX_ERROR_FORMAT, "truncated"));
   EXPECT_THAT(read(npy("<f4", "(4294967296, 4294967296)", "")),
-              FailsWith(REMX_ERROR_FORMAT, "no array can have"));
-  EXPECT_THAT(read(rawNpy("{'shape': (1,", "")), FailsWith(REMX_ERROR_FORMAT, "malformed"));
+              failsWith(REMX_ERROR_FORMAT, "no array can have"));
+  EXPECT_THAT(read(rawNpy("{'shape': (1,", "")), failsWith(REMX_ERROR_FORMAT, "malformed"));
 }
 
 TEST(Npy, WritesTheHeaderThatNumpyDoes) {
@@ -135,11 +135,11 @@ TEST(Npz, NoticesDamage) {
   std::string member = npy("|u1", "(4,)", "DATA");
   std::string bytes = zip({{"a.npy", member}, {"b.npy", member}});
   for (size_t size = 4; size < bytes.find("PK\x05\x06"); ++size)
-    ASSERT_THAT([&] { parse(bytes.substr(0, size)); }, FailsWith(REMX_ERROR_FORMAT, "truncated"));
+    ASSERT_THAT([&] { parse(bytes.substr(0, size)); }, failsWith(REMX_ERROR_FORMAT, "truncated"));
   bytes[bytes.find("DATA")] = 'X';
-  EXPECT_THAT([&] { parse(bytes); }, FailsWith(REMX_ERROR_FORMAT, "CRC"));
+  EXPECT_THAT([&] { parse(bytes); }, failsWith(REMX_ERROR_FORMAT, "CRC"));
   std::string checkpoint = zip({{"data.pkl", "pickle"}});
-  EXPECT_THAT([&] { parse(checkpoint); }, FailsWith(REMX_ERROR_FORMAT, "no arrays"));
+  EXPECT_THAT([&] { parse(checkpoint); }, failsWith(REMX_ERROR_FORMAT, "no arrays"));
 }
 
 } // namespace

@@ -94,19 +94,19 @@ TEST(Params, CopiesOnlyMisalignedData) {
 TEST(Params, NoticesEveryTruncation) {
   std::string bytes = list({v2 + dense + shape({2}) + floats({1, 2}), csrRecord(1)}, {"a", "b"});
   for (size_t size = 8; size < bytes.size(); ++size)
-    ASSERT_THAT([&] { parse(bytes.substr(0, size)); }, FailsWith(REMX_ERROR_FORMAT, "truncated"));
+    ASSERT_THAT([&] { parse(bytes.substr(0, size)); }, failsWith(REMX_ERROR_FORMAT, "truncated"));
 }
 
 TEST(Params, ChecksSizesTypesAndIndices) {
   auto read = [](const std::string &record) { return [record] { parse(list({record})); }; };
   EXPECT_THAT(read(v2 + dense + shape({1LL << 40, 1LL << 40}) + floats({})),
-              FailsWith(REMX_ERROR_FORMAT, "net.params: array 1 of 1: no array can have"));
-  EXPECT_THAT(read(pack({1 << 30})), FailsWith(REMX_ERROR_FORMAT, "its rank is"));
-  EXPECT_THAT(read(v2 + pack({7})), FailsWith(REMX_ERROR_FORMAT, "not a storage type"));
+              failsWith(REMX_ERROR_FORMAT, "net.params: array 1 of 1: no array can have"));
+  EXPECT_THAT(read(pack({1 << 30})), failsWith(REMX_ERROR_FORMAT, "its rank is"));
+  EXPECT_THAT(read(v2 + pack({7})), failsWith(REMX_ERROR_FORMAT, "not a storage type"));
   EXPECT_THAT(read(v1 + shape({1}) + onGpu + pack({13})),
-              FailsWith(REMX_ERROR_FORMAT, "not an element type"));
-  EXPECT_THAT(read(rowSparseRecord(3)), FailsWith(REMX_ERROR_FORMAT, "row index is out of range"));
-  EXPECT_THAT(read(csrRecord(-1)), FailsWith(REMX_ERROR_FORMAT, "column index is out of range"));
+              failsWith(REMX_ERROR_FORMAT, "not an element type"));
+  EXPECT_THAT(read(rowSparseRecord(3)), failsWith(REMX_ERROR_FORMAT, "row index is out of range"));
+  EXPECT_THAT(read(csrRecord(-1)), failsWith(REMX_ERROR_FORMAT, "column index is out of range"));
 }
 
 TEST(Params, SaysWhatAWrongFileSeemsToBe) {
@@ -121,7 +121,7 @@ TEST(Params, SaysWhatAWrongFileSeemsToBe) {
       {"404: Not Found", "text"}};
   for (const auto &[bytes, kind] : cases)
     EXPECT_THAT([&] { parse(bytes); },
-                FailsWith(REMX_ERROR_FORMAT, "net.params: not an MXNet parameter, npz or npy file: "
+                failsWith(REMX_ERROR_FORMAT, "net.params: not an MXNet parameter, npz or npy file: "
                                              "it seems to be " +
                                                  kind));
 }

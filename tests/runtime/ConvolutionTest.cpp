@@ -119,7 +119,7 @@ TEST(Convolution, AFailureNamesTheLayers) {
   frame.batch = frame.inSize[0] = frame.inSize[1] = 1;
   frame.outSize[0] = frame.outSize[1] = 9;
   EXPECT_THAT([&] { LibraryStep{library::Routine::Convolution}(frame); },
-              FailsWith(REMX_ERROR_INTERNAL, "conv1,relu1: oneDNN failed"));
+              failsWith(REMX_ERROR_INTERNAL, "conv1,relu1: oneDNN failed"));
 }
 
 } // namespace

@@ -18,13 +18,13 @@ TEST(HostCpu, RefusesAvx512OnACpuWithoutIt) {
   EXPECT_NO_THROW(checkCpu({"x86_64", "x86-64-v3", {"avx2"}}, haswell));
   EXPECT_THAT(
       [] { checkCpu({"x86_64", "x86-64-v4", {"avx2", "avx512f", "avx512vl"}}, haswell); },
-      FailsWith(REMX_ERROR_UNSUPPORTED,
+      failsWith(REMX_ERROR_UNSUPPORTED,
                 "compiled for x86-64-v4 and needs avx512f, avx512vl, which this CPU lacks"));
 }
 
 TEST(HostCpu, RefusesAnotherArchitecture) {
   EXPECT_THAT([] { checkCpu({"aarch64"}, haswell); },
-              FailsWith(REMX_ERROR_UNSUPPORTED, "for aarch64, and this machine is x86_64"));
+              failsWith(REMX_ERROR_UNSUPPORTED, "for aarch64, and this machine is x86_64"));
 }
 
 TEST(HostCpu, AgreesWithTheKernel) {

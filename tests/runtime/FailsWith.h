@@ -8,7 +8,7 @@
 namespace remx::test {
 
 /// Matches a callable that throws an Error with `status` and with `text` in its message.
-inline auto FailsWith(remx_status status, const std::string &text) {
+inline auto failsWith(remx_status status, const std::string &text) {
   using namespace testing;
   return Throws<Error>(
       AllOf(Property(&Error::status, status), Property(&Error::what, HasSubstr(text))));

@@ -54,13 +54,13 @@ TEST(Format, NoticesEveryTruncation) {
   std::vector<std::byte> file = sampleFile();
   for (size_t size = moduleMagic.size(); size < file.size(); ++size)
     EXPECT_THAT([&] { readModule({file.data(), size}); },
-                FailsWith(REMX_ERROR_FORMAT, "truncated"));
+                failsWith(REMX_ERROR_FORMAT, "truncated"));
 }
 
 TEST(Format, RefusesAnotherVersion) {
   std::vector<std::byte> file = sampleFile();
   file[offsetof(Header, version)] = std::byte{2};
-  EXPECT_THAT([&] { readModule(file); }, FailsWith(REMX_ERROR_UNSUPPORTED, "format version 2"));
+  EXPECT_THAT([&] { readModule(file); }, failsWith(REMX_ERROR_UNSUPPORTED, "format version 2"));
 }
 
 TEST(Format, ChecksAManifestWhoseChecksumIsRight) {
@@ -68,14 +68,14 @@ TEST(Format, ChecksAManifestWhoseChecksumIsRight) {
   file[sizeof(Header) + 7] = std::byte{0x7f}; // The top byte of the first string's length.
   uint64_t checksum = computeChecksum(file);
   std::memcpy(&file[offsetof(Header, checksum)], &checksum, sizeof checksum);
-  EXPECT_THAT([&] { readModule(file); }, FailsWith(REMX_ERROR_FORMAT, "manifest is malformed"));
+  EXPECT_THAT([&] { readModule(file); }, failsWith(REMX_ERROR_FORMAT, "manifest is malformed"));
 }
 
 TEST(Format, RefusesOverlappingWeights) {
   Contents contents = makeCopyModule();
   contents.weights = {{0, blobOf(std::string(65, 'x'))}, {64, blobOf("y")}};
   EXPECT_THAT([&] { writeModule(std::move(contents)); },
-              FailsWith(REMX_ERROR_INTERNAL, "overlaps"));
+              failsWith(REMX_ERROR_INTERNAL, "overlaps"));
 }
 
 TEST(Format, WriterNeverHoldsTheWeightsTwice) {
@@ -129,10 +129,10 @@ TEST(AtomicFile, DoesNotReplaceAPipe) {
 TEST(File, ErrorsNameThePath) {
   ScratchFolder folder;
   EXPECT_THAT([&] { mapFile(folder / "absent"); },
-              FailsWith(REMX_ERROR_IO, "absent: No such file"));
-  EXPECT_THAT([&] { mapFile(folder.path()); }, FailsWith(REMX_ERROR_IO, "Is a directory"));
+              failsWith(REMX_ERROR_IO, "absent: No such file"));
+  EXPECT_THAT([&] { mapFile(folder.path()); }, failsWith(REMX_ERROR_IO, "Is a directory"));
   EXPECT_THAT([&] { writeFileAtomically(folder / "absent/file", {}); },
-              FailsWith(REMX_ERROR_IO, "absent/file: No such file"));
+              failsWith(REMX_ERROR_IO, "absent/file: No such file"));
 }
 
 } // namespace

@@ -70,15 +70,15 @@ TEST(Load, ReleasesMemoryOnFailure) {
 TEST(Load, SaysWhatAWrongFileIs) {
   ScratchFolder folder;
   EXPECT_THAT([&] { Module::load(folder.write("net.json", R"({"nodes": []})")); },
-              FailsWith(REMX_ERROR_FORMAT, "net.json: not a remx module: it seems to be an MXNet"));
+              failsWith(REMX_ERROR_FORMAT, "net.json: not a remx module: it seems to be an MXNet"));
 }
 
 TEST(Load, RefusesWhatItDoesNotKnow) {
   format::Contents feature = makeCopyModule(), library = makeCopyModule();
   feature.manifest.features.emplace_back("avx1024");
   library.manifest.libraries.emplace_back("blas");
-  EXPECT_THAT([&] { load(feature); }, FailsWith(REMX_ERROR_UNSUPPORTED, "needs avx1024"));
-  EXPECT_THAT([&] { load(library); }, FailsWith(REMX_ERROR_UNSUPPORTED, "library 'blas'"));
+  EXPECT_THAT([&] { load(feature); }, failsWith(REMX_ERROR_UNSUPPORTED, "needs avx1024"));
+  EXPECT_THAT([&] { load(library); }, failsWith(REMX_ERROR_UNSUPPORTED, "library 'blas'"));
 }
 
 TEST(Load, EachModuleRunsItsOwnCode) {

@@ -84,7 +84,7 @@ TEST(ArrayFiles, OrdersInputsByName) {
   EXPECT_EQ(ordered[1].values<double>()[0], 2);
   std::vector<NamedArray> wrong{{"a"}, {"a"}, {""}};
   EXPECT_THAT([&] { tools::orderInputs(wrong, names); },
-              FailsWith(REMX_ERROR_INPUT, "NAME=FILE); input 'a' is given more than once"));
+              failsWith(REMX_ERROR_INPUT, "NAME=FILE); input 'a' is given more than once"));
 }
 
 TEST(ArrayFiles, NewNamesAvoidLaterOnes) {

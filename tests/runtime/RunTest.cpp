@@ -56,17 +56,17 @@ TEST(Run, TakesEmptyInputs) {
 TEST(Run, ChecksInputs) {
   Module module = load(makeCopyModule());
   alignas(8) char data[16] = {};
-  auto run = [&](remx_dtype type, std::vector<int64_t> shape, int offset = 0) {
+  auto run = [&](remx_dtype type, const std::vector<int64_t> &shape, int offset = 0) {
     return [=, &module, &data] { module.run({{makeInput(type, shape, data + offset)}}); };
   };
-  EXPECT_THAT([&] { module.run({}); }, FailsWith(REMX_ERROR_INPUT, "1 input (x), but was given 0"));
+  EXPECT_THAT([&] { module.run({}); }, failsWith(REMX_ERROR_INPUT, "1 input (x), but was given 0"));
   EXPECT_THAT(run(REMX_UINT8, {1}),
-              FailsWith(REMX_ERROR_INPUT, "input 'x' is uint8, but the module takes float32"));
+              failsWith(REMX_ERROR_INPUT, "input 'x' is uint8, but the module takes float32"));
   EXPECT_THAT(run(REMX_FLOAT32, {1, 2}),
-              FailsWith(REMX_ERROR_INPUT, "(1,2) of rank 2, but the module takes (n) of rank 1"));
-  EXPECT_THAT(run(REMX_FLOAT32, {-1}), FailsWith(REMX_ERROR_INPUT, "impossible shape (-1)"));
-  EXPECT_THAT(run(REMX_FLOAT32, {INT64_MAX}), FailsWith(REMX_ERROR_INPUT, "impossible shape"));
-  EXPECT_THAT(run(REMX_FLOAT32, {1}, 1), FailsWith(REMX_ERROR_ARGUMENT, "not aligned"));
+              failsWith(REMX_ERROR_INPUT, "(1,2) of rank 2, but the module takes (n) of rank 1"));
+  EXPECT_THAT(run(REMX_FLOAT32, {-1}), failsWith(REMX_ERROR_INPUT, "impossible shape (-1)"));
+  EXPECT_THAT(run(REMX_FLOAT32, {INT64_MAX}), failsWith(REMX_ERROR_INPUT, "impossible shape"));
+  EXPECT_THAT(run(REMX_FLOAT32, {1}, 1), failsWith(REMX_ERROR_ARGUMENT, "not aligned"));
 }
 
 TEST(Run, FailedGuardGivesEveryShapeAndNoOutputs) {
@@ -113,13 +113,13 @@ TEST(Run, RecoversFromRunningOutOfMemory) {
     return !call.reserve(call.inputs[0]->shape[0]) || !call.output(0, {0});
   });
   for (int64_t size : {int64_t{1} << 47, int64_t{1} << 60})
-    EXPECT_THAT([&] { runOnSize(module, size); }, FailsWith(REMX_ERROR_MEMORY, "out of memory"));
+    EXPECT_THAT([&] { runOnSize(module, size); }, failsWith(REMX_ERROR_MEMORY, "out of memory"));
   EXPECT_EQ(runOnSize(module, 8).size(), 1);
 }
 
 TEST(Run, ReportsAProgramThatMakesNoOutput) {
   Module module = loadProgram(vectorToVector(), [](const HostCall &) { return 0; });
-  EXPECT_THAT([&] { runOnSize(module, 1); }, FailsWith(REMX_ERROR_INTERNAL, "without making"));
+  EXPECT_THAT([&] { runOnSize(module, 1); }, failsWith(REMX_ERROR_INTERNAL, "without making"));
 }
 
 TEST(Run, LeavesSlackBetweenArenaAndScratch) {

@@ -83,7 +83,7 @@ TEST(Launch, SplitsIntoOneEqualPartForEachThread) {
 TEST(Launch, KeepsShortKernelsWhole) { EXPECT_THAT(partsOf(4, 10, 100), ElementsAre(Pair(0, 10))); }
 
 TEST(Launch, RefusesANegativeThreadCount) {
-  EXPECT_THAT([] { partsOf(-1, 1); }, FailsWith(REMX_ERROR_ARGUMENT, "thread count is -1"));
+  EXPECT_THAT([] { partsOf(-1, 1); }, failsWith(REMX_ERROR_ARGUMENT, "thread count is -1"));
 }
 
 TEST(Launch, GivesEachThreadItsOwnScratch) {
