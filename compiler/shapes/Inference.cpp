@@ -22,6 +22,20 @@ double magnitude(const Expr &extent) {
   return sum;
 }
 
+/// Spells out the conditions that bound a single symbol, which is what a user can act on.
+std::string describeBounds(ArrayRef<Expr> conditions) {
+  std::string text;
+  for (const Expr &condition : conditions) {
+    int64_t constant = condition.constantTerm();
+    bool isUpper = condition.terms().front().coefficient < 0;
+    Expr bounded = isUpper ? constant - condition : condition - constant;
+    if (bounded.asAtom() && bounded.asAtom()->isLeaf() && (isUpper || constant < -1))
+      text += fmt::format("; {} must be at {} {}", bounded.str(), isUpper ? "most" : "least",
+                          isUpper ? constant : -constant);
+  }
+  return text;
+}
+
 } // namespace
 
 Inference::Inference(func::FuncOp function, OpenShapes &open)
@@ -64,7 +78,8 @@ void Inference::commit() {
   OpBuilder builder(function);
   for (const Guard &guard : guards) {
     builder.setInsertionPoint(guard.before);
-    builder.create<nn::RequireOp>(guard.location, guard.conditions, guard.message);
+    builder.create<nn::RequireOp>(guard.location, guard.conditions,
+                                  guard.message + describeBounds(guard.conditions));
   }
   for (auto &[operand, shape] : refinements) {
     builder.setInsertionPoint(operand->getOwner());

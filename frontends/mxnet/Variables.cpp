@@ -6,6 +6,25 @@
 using llvm::StringRef;
 
 namespace remx::mxnet {
+namespace {
+
+/// By its annotations, wherever it is used.
+bool isMarkedAsWeight(const Node &variable) {
+  // UpSampling stamps its initialiser on any second input, even in the mode that has no weight.
+  std::optional<StringRef> initializer = variable.find("__init__");
+  return variable.find("__lr_mult__") || (initializer && !initializer->contains("bilinear"));
+}
+
+bool takesWeight(const Node &node, size_t position, StringRef inputName) {
+  if (node.op == "UpSampling")
+    return position == 1 && node.find("sample_type") == "bilinear";
+  if (const Operator *op = findOperator(node.op))
+    return op->slot(position) == Slot::Weight;
+  // Of an unknown operator, the variables that MXNet named after it are its own.
+  return position > 0 && inputName.starts_with(node.name + "_") && !inputName.ends_with("label");
+}
+
+} // namespace
 
 StoredArrays indexParams(const Params *params) {
   StoredArrays stored;
@@ -43,20 +62,12 @@ std::vector<bool> findWeights(const Graph &graph) {
   std::vector<bool> isWeight(graph.nodes.size());
   for (size_t id = graph.nodes.size(); id-- > 0;) {
     const Node &node = graph.nodes[id];
-    // Gluon marks its parameters so, wherever they are used.
-    if (node.isVariable() && (node.find("__init__") || node.find("__lr_mult__")))
+    if (node.isVariable() && isMarkedAsWeight(node))
       isWeight[id] = true;
-    const Operator *op = findOperator(node.op);
-    for (auto [position, input] : llvm::enumerate(node.inputs)) {
-      // Of an unknown operator, the variables that MXNet named after it are its own.
-      StringRef name = graph.nodes[input.node].name;
-      bool isOwn =
-          !op && position > 0 && name.starts_with(node.name + "_") && !name.ends_with("label");
-      bool isConverted =
-          op && isWeight[id] && node.inputs.size() == 1 && op->slot(0) == Slot::Through;
-      if (isOwn || isConverted || (op && op->slot(position) == Slot::Weight))
+    for (auto [position, input] : llvm::enumerate(node.inputs))
+      if (takesWeight(node, position, graph.nodes[input.node].name) ||
+          (isWeight[id] && node.op == "amp_cast"))
         isWeight[input.node] = true;
-    }
   }
   return isWeight;
 }
