@@ -1,10 +1,11 @@
 """Weighted layers, pooling and image preprocessing, in the forms that published models use."""
 
+import numpy as np
 import pytest
 
-from reference.agreement import MODEL_TOLERANCE
+from reference.agreement import MODEL_TOLERANCE, OPERATOR_TOLERANCE
 from reference.symbols import sym
-from small_graph import H, N, T, Varying, W
+from small_graph import H, N, T, Varying, W, assert_matches
 
 LARGE_H = Varying("h", (23, 32, 14))
 LARGE_W = Varying("w", (30, 15, 41))
@@ -62,6 +63,22 @@ def test_deconvolution(any_graph):
         {"kernel": (16, 16), "stride": (8, 8), "pad": (4, 4)},
     ]
     any_graph.check(*(sym.Deconvolution(x, num_filter=6, **window) for window in windows))
+
+
+@pytest.mark.parametrize("libraries", ["onednn", "none"])
+def test_strided_and_dilated_deconvolution_follows_the_definition(graph, libraries):
+    # MXNet's plain path misplaces the taps of such a layer, so it cannot be the reference.
+    weight = graph.rng.standard_normal((4, 5, 3, 2)).astype(np.float32)
+    window = {"kernel": (3, 2), "stride": (2, 3), "dilate": (2, 2), "num_filter": 5}
+    checkpoint = graph.save(
+        sym.Deconvolution(graph.input(2, 4, 5, 6), graph.weight(weight), **window)
+    )
+    x = checkpoint.inputs["data"]
+    expected = np.zeros((2, 5, 13, 18), np.float32)
+    for row, column in np.ndindex(3, 2):
+        reached = expected[:, :, 2 * row :: 2, 2 * column :: 3][:, :, :5, :6]
+        reached += np.einsum("nchw,co->nohw", x, weight[:, :, row, column])
+    assert_matches([checkpoint.load(libraries=libraries)(x)], [expected], OPERATOR_TOLERANCE)
 
 
 def test_deconvolution_to_a_target_shape(graph):

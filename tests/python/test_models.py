@@ -101,7 +101,7 @@ def test_model_left_out_names_its_unsupported_operator(name, published, oracle, 
         oracle.write_params({"arg:unused": np.zeros(1, np.float32)}, params)
     with pytest.raises(remx.Error, match=operator) as failure:
         remx.compile(model.symbol, params=params, shapes=model.shapes)
-    assert "support" in str(failure.value)
+    assert failure.match("user-defined" if operator == "Custom" else "support")
 
 
 @pytest.mark.parametrize("name", BROKEN_IN_MXNET)

@@ -69,7 +69,8 @@ class RandomLayers:
             self._image(groups * self._between(1, 20), 2, 16),
             kernel=kernel,
             stride=stride,
-            dilate=self._pair(1, 1, 1, 2),
+            # MXNet's plain path is wrong on an axis that is both strided and dilated.
+            dilate=tuple(self._pick(1, 2) if step == 1 else 1 for step in stride),
             pad=tuple(self._between(0, (size - 1) // 2) for size in kernel),
             adj=tuple(self._between(0, step - 1) for step in stride),
             num_filter=groups * self._between(1, 20),
