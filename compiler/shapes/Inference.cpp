@@ -155,8 +155,9 @@ bool Inference::dependsOnData(const Expr &extent) const {
 void Inference::checkSize(const Shape &shape) {
   constexpr double mostExtent = 0x1p32;
   constexpr double mostElements = 0x1p47;
+  constexpr size_t mostAxes = 32;
   double elements = 1;
-  bool fits = true;
+  bool fits = shape.size() <= mostAxes;
   for (const Expr &extent : shape) {
     elements *= magnitude(extent);
     fits &= magnitude(extent) < mostExtent;

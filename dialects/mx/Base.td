@@ -40,6 +40,13 @@ def MX_Real : FloatAttrBase<F64, "number"> {
   let convertFromStorage = "$_self.getValueAsDouble()";
 }
 
+// Not a dense array, which prints only seven digits and cannot read back an infinity.
+def MX_Reals : TypedArrayAttrBase<F64Attr, "numbers"> {
+  let returnType = "::llvm::SmallVector<double, 4>";
+  let convertFromStorage = "::remx::mx::toReals($_self)";
+  let constBuilderCall = "$_builder.getF64ArrayAttr($0)";
+}
+
 defvar MX_Ints = DenseI64ArrayAttr;
 defvar MX_DType = TypeAttrOf<AnyTypeOf<[AnyFloat, AnyInteger]>>;
 

@@ -24,6 +24,11 @@ void MXDialect::initialize() {
       >();
 }
 
+SmallVector<double, 4> toReals(ArrayAttr numbers) {
+  return llvm::map_to_vector<4>(numbers.getAsRange<FloatAttr>(),
+                                [](FloatAttr number) { return number.getValueAsDouble(); });
+}
+
 Type promote(Type a, Type b) {
   if (a == b)
     return a;

@@ -26,7 +26,7 @@ def MX_UnaryOp : MX_Op<"unary", "$kind operands (`with` $parameters^)?"> {
     ```
   }];
   let arguments = (ins MX_UnaryKind:$kind, MX_Tensor:$input,
-                       DefaultValuedAttr<DenseF64ArrayAttr, "{}">:$parameters);
+                       DefaultValuedAttr<MX_Reals, "{}">:$parameters);
   let hasVerifier = 1;
 }
 

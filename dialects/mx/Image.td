@@ -18,7 +18,7 @@ def MX_BilinearResizeOp : MX_Op<"bilinear_resize",
   let summary = "Resizes (N, C, H, W) by bilinear interpolation";
   let description = [{ The parameters are the height and width, or the factors for them. }];
   let arguments = (ins MX_ResizeMode:$mode, MX_Tensor:$input, Optional<MX_Tensor>:$like,
-                       DefaultValuedAttr<DenseF64ArrayAttr, "{}">:$parameters,
+                       DefaultValuedAttr<MX_Reals, "{}">:$parameters,
                        UnitAttr:$alignCorners);
   let hasVerifier = 1;
 }
@@ -39,5 +39,5 @@ def MX_ImageToTensorOp : MX_Op<"image_to_tensor", "operands"> {
 
 def MX_ImageNormalizeOp : MX_Op<"image_normalize", "operands `mean` $mean `std` $deviation"> {
   let summary = "(x - mean) / std on (C, H, W) or (N, C, H, W), by channel or for all";
-  let arguments = (ins MX_Tensor:$input, DenseF64ArrayAttr:$mean, DenseF64ArrayAttr:$deviation);
+  let arguments = (ins MX_Tensor:$input, MX_Reals:$mean, MX_Reals:$deviation);
 }

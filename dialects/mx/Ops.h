@@ -31,6 +31,7 @@ struct Range {
 /// `axis` counted from the first, where a negative one counts from the last.
 inline size_t wrapAxis(int64_t axis, size_t rank) { return axis < 0 ? axis + rank : axis; }
 
+llvm::SmallVector<double, 4> toReals(mlir::ArrayAttr numbers);
 /// The type to which MXNet's NumPy operators convert two operands.
 mlir::Type promote(mlir::Type a, mlir::Type b);
 

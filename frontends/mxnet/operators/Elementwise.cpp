@@ -10,7 +10,7 @@ using mx::BinaryKind;
 using mx::UnaryKind;
 
 Value apply(Call &call, UnaryKind kind, ArrayRef<double> parameters = {}) {
-  return call.make<mx::UnaryOp>(kind, call.input(), parameters);
+  return call.make<mx::UnaryOp>(kind, call.input(), llvm::to_vector<4>(parameters));
 }
 
 Operator unary(const char *names, UnaryKind kind) {

@@ -44,7 +44,7 @@ Value bilinearResize(Call &call) {
     mode = Scale;
   // The mode decides which of these count.
   call.ignore({"height", "width", "scale_height", "scale_width"});
-  SmallVector<double> parameters;
+  SmallVector<double, 4> parameters;
   if (mode == Size)
     parameters = {double(call.integer("height", 1)), double(call.integer("width", 1))};
   else if (mode == Scale || mode == OddScale)

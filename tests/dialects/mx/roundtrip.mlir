@@ -32,8 +32,8 @@ func.func @creation(%x: !t) {
 
 // CHECK-LABEL: func @elementwise
 func.func @elementwise(%x: !t) {
-  // CHECK: mx.unary hard_sigmoid %arg0 with [2.500000e-01, 5.000000e-01] :
-  %0 = mx.unary hard_sigmoid %x with [2.500000e-01, 5.000000e-01] : (!t) -> !t
+  // CHECK: mx.unary clip %arg0 with [0.123456789, 0x7FF0000000000000 : f64] :
+  %0 = mx.unary clip %x with [0.123456789, 0x7FF0000000000000 : f64] : (!t) -> !t
   // CHECK: mx.binary greater_equal %arg0, %arg0 broadcast numpy :
   %1 = mx.binary greater_equal %x, %x broadcast numpy : (!t, !t) -> !t
   // CHECK: mx.scalar div %arg0, 2.000000e+00 reversed fractional :
