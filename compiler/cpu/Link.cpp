@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 
 #include <mutex>
-#include <pthread.h>
 
 LLD_HAS_DRIVER(elf)
 
@@ -24,11 +23,9 @@ SECTIONS {
 ASSERT(SIZEOF(.unwanted) == 0, "the code needs relocations or writable data")
 )";
 
-/// LLD keeps global state, so links take turns, and a `fork` waits until none is under way.
+/// LLD keeps global state, so links take turns. The JIT keeps `fork` out of a whole compile.
 std::mutex &linkerMutex() {
   static std::mutex mutex;
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
   return mutex;
 }
 

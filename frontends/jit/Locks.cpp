@@ -17,6 +17,8 @@ void unlockBoth() {
   compiler.unlock();
 }
 
+// A compile takes the runtime's locks, so `fork` must take these first. It does, because handlers
+// run newest first and the runtime registers its own when it loads, before this library.
 [[maybe_unused]] const int forkHandlers = pthread_atfork(lockBoth, unlockBoth, unlockBoth);
 
 } // namespace

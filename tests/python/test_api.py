@@ -4,6 +4,7 @@ import os
 import pickle
 import signal
 import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -256,6 +257,16 @@ def test_python_keeps_running_during_a_compile(dense):
     worker.join()
     assert model.compilations == 1
     assert turns > 5
+
+
+def test_a_compile_leaves_signal_handlers_alone(dense):
+    script = f"""
+import remx, signal
+signal.signal(signal.SIGUSR1, lambda *_: print("handled"))
+remx.compile({str(dense.symbol)!r})
+signal.raise_signal(signal.SIGUSR1)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "handled\n"
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")

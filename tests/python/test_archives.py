@@ -111,7 +111,7 @@ def test_two_graphs_are_never_guessed_between(dense, folder):
     with pytest.raises(remx.Error, match=r"a-symbol\.json, b-symbol\.json"):
         remx.load(path)
     with pytest.raises(remx.Error, match=r"b-0000\.params with the params option"):
-        remx.load(path / "a")
+        remx.load(path / "a-symbol.json")
     check(dense, path / "b")
     check(dense, path, params="b-0000.params")
 
