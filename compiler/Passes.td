@@ -59,7 +59,7 @@ def FusePass : Pass<"nn-fuse", "::mlir::func::FuncOp"> {
 }
 
 def FuseEpiloguesPass : Pass<"nn-fuse-epilogues", "::mlir::func::FuncOp"> {
-  let summary = "Attach elementwise computes to the convolution or matmul that feeds them";
+  let summary = "Attach elementwise computes to the convolution or matmul beside them";
 }
 
 def AssignLayoutsPass : Pass<"nn-assign-layouts", "::mlir::func::FuncOp"> {

@@ -45,6 +45,7 @@ std::optional<Target> Target::parse(StringRef name) {
   bool host = name == "host";
   llvm::StringMap<bool> available = host ? hostFeatures : featuresOf(name);
   Target target{.cpu = host ? hostCpu : name.str()};
+  target.spareAdders = target.cpu.starts_with("znver") && target.cpu > "znver2";
   for (const Level &level : levels) {
     if (!llvm::all_of(level.addedFeatures, [&](StringRef x) { return available.lookup(x); }))
       break;

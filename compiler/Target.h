@@ -17,6 +17,8 @@ struct Target {
   /// f32 values in a vector register, and how many such registers there are.
   int64_t lanes = 0, registers = 0;
   int64_t l2Bytes = 0;
+  /// Whether it has two vector adders beside its two multiply-add units, and can keep all four busy.
+  bool spareAdders = false;
 
   static std::optional<Target> parse(llvm::StringRef name);
   /// The target that `op`'s module names, or else the host.

@@ -14,19 +14,25 @@ struct RegisterTile {
   int64_t rows = 1;
   /// The width, in vectors. Weights are packed in panels this wide, padded with zeros.
   int64_t vectors = 1;
+  /// The lanes that a column takes, each summing its own share of the depth. More than one fills
+  /// vectors that a few columns would leave empty. Weights then have those shares innermost.
+  int64_t split = 1;
+
+  int64_t columns(int64_t lanes) const { return vectors * lanes / split; }
 };
 
 /// Weights: (groups, panels, chunks, window height, window width, chunk, panel width) for a
 /// convolution, and (batch..., panels, depth, panel width) for a matmul.
 struct DirectTile {
   RegisterTile registers;
-  /// How many input channels are summed over before the next rows have their turn; 0 for all.
+  /// How many input channels, or paired steps, are summed before the next rows have their turn; 0
+  /// for all.
   int64_t chunk = 0;
   /// Whether a tile stays within one row of the image, rather than running on into the next.
   int64_t withinRow = 0;
 };
 
-/// Weights: (panels, transformed height, transformed width, input channels, panel width).
+/// Weights: (panels, points of a transformed patch, input channels, panel width).
 struct WinogradTile {
   RegisterTile registers;
   /// The output pixels of one patch.

@@ -1,6 +1,7 @@
 // Hands each kernel to the generator for its op and algorithm.
 #include "compiler/Passes.h"
 #include "compiler/cpu/Host.h"
+#include "compiler/cpu/Product.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -12,19 +13,28 @@ namespace remx {
 
 namespace {
 
+void generateProduct(cpu::Kernel &kernel, const cpu::Product &product) {
+  if (product.depthScales)
+    cpu::generateStaged(kernel, product);
+  else
+    cpu::generateDirect(kernel, product);
+}
+
 LogicalResult generateBody(cpu::Kernel &kernel, Operation *op) {
+  if (auto prologue = dyn_cast<nn::ComputeOp>(op); prologue && prologue.getFused())
+    op = op->getNextNode();
   auto conv = dyn_cast<nn::ConvOp>(op);
   auto matmul = dyn_cast<nn::MatmulOp>(op);
   if (auto compute = dyn_cast<nn::ComputeOp>(op))
     cpu::generateLoopNest(kernel, compute);
   else if (conv && conv.getAlgorithm() == nn::Algorithm::Direct)
-    cpu::generateDirect(kernel, conv);
+    generateProduct(kernel, cpu::Product(kernel, conv));
   else if (conv && conv.getAlgorithm() == nn::Algorithm::Winograd)
     cpu::generateWinograd(kernel, conv);
   else if (conv && conv.getAlgorithm() == nn::Algorithm::Depthwise)
     cpu::generateDepthwise(kernel, conv);
   else if (matmul && matmul.getAlgorithm() == nn::Algorithm::Direct)
-    cpu::generateDirect(kernel, matmul);
+    generateProduct(kernel, cpu::Product(kernel, matmul));
   else if (auto recurrence = dyn_cast<nn::RecurrenceOp>(op))
     cpu::generateRecurrence(kernel, recurrence);
   else if (auto nonzero = dyn_cast<nn::NonzeroOp>(op))

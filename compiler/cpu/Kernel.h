@@ -50,8 +50,6 @@ private:
 
 // The generators, each in the file of its name.
 void generateLoopNest(Kernel &kernel, nn::ComputeOp compute);
-void generateDirect(Kernel &kernel, nn::ConvOp conv);
-void generateDirect(Kernel &kernel, nn::MatmulOp matmul);
 void generateWinograd(Kernel &kernel, nn::ConvOp conv);
 void generateDepthwise(Kernel &kernel, nn::ConvOp conv);
 void generateRecurrence(Kernel &kernel, nn::RecurrenceOp recurrence);

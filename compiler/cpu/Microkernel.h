@@ -1,5 +1,5 @@
-// The inner loop of every matrix product: a tile of sums in registers, fed by broadcasts from the
-// rows of one operand and by vectors from a packed panel of the other.
+// The inner loop of a matrix product: a tile of sums in registers, fed by broadcasts from the rows of
+// one operand and by vectors from a packed panel of the other.
 #pragma once
 
 #include "compiler/Tiles.h"
@@ -9,7 +9,16 @@ namespace remx::cpu {
 
 /// Weights to draw into the L2 cache during a product, evenly over its steps.
 struct Prefetch {
-  mlir::Value start;
+  /// The weights that follow the `steps` of `stepFloats` at `current`. `tiles` tiles use the current
+  /// ones in turn, and each fetches its share; this is the share of tile `number`.
+  static Prefetch following(Kernel &kernel, mlir::Value current, const Expr &steps,
+                            int64_t stepFloats, const Expr &number, int64_t tiles);
+  /// What is left once `steps` are done.
+  Prefetch after(const Expr &steps) const { return {base, offset + steps * floatsPerStep, floatsPerStep}; }
+  void emit(Kernel &kernel, const Expr &step, int64_t steps = 1) const;
+
+  mlir::Value base;
+  Expr offset;
   int64_t floatsPerStep = 0;
 };
 
@@ -18,27 +27,40 @@ class Microkernel {
 public:
   Microkernel(Kernel &kernel, const RegisterTile &tile);
 
-  int64_t panelWidth() const { return tile.vectors * kernel.target.lanes; }
-  int64_t floats() const { return tile.rows * panelWidth(); }
+  int64_t panelWidth() const { return tile.columns(kernel.target.lanes); }
+  int64_t floats() const { return tile.rows * tile.vectors * kernel.target.lanes; }
   /// A rough count of the cycles for `depth` steps.
-  Expr cycles(const Expr &depth) const { return depth * (tile.rows * tile.vectors / 2 + 1); }
+  Expr cycles(const Expr &depth) const {
+    return depth * (tile.rows * tile.vectors / tile.split / 2 + 1);
+  }
 
   Values zeros() const;
   /// Adds `rows[r][k * rowStep] * panel[k][c]` for every k below `depth`.
   Values accumulate(const Values &sums, const Values &rows, const Expr &rowStep, mlir::Value panel,
                     const Expr &depth, const Prefetch &prefetch) const;
-  /// Moves the tile from or to a dense block of `floats()` that starts `offset` into `array`.
-  Values load(const Array &array, const Expr &offset) const;
-  void store(const Values &sums, const Array &array, const Expr &offset) const;
+  /// Adds up the lanes of a split tile, leaving one for each column.
+  Values gatherColumns(Values sums) const;
+
+  /// Does chunk `part` of a sum that is cut into `chunks`, keeping it meanwhile in `slot` of
+  /// `partialSums`, where each slot has `floats()`.
+  void sumChunk(const Expr &part, const Expr &chunks, const Array &partialSums, const Expr &slot,
+                llvm::function_ref<Values()> start,
+                llvm::function_ref<Values(const Values &)> accumulate,
+                llvm::function_ref<void(const Values &)> finish) const;
 
 private:
+  mlir::Value broadcast(mlir::Value row, const Expr &offset) const;
+
   Kernel &kernel;
   RegisterTile tile;
   mlir::VectorType vectorType;
 };
 
-/// Whole, aligned vectors of f32 in scratch memory or packed weights.
+/// Whole vectors of f32, in scratch memory or packed weights.
 mlir::Value loadVector(Kernel &kernel, mlir::Value base, const Expr &offset);
 void storeVector(Kernel &kernel, mlir::Value value, mlir::Value base, const Expr &offset);
+
+/// At least `floats`, and an odd number of cache lines: rows that far apart share no cache set.
+int64_t unaliased(int64_t floats);
 
 } // namespace remx::cpu

@@ -9,7 +9,7 @@
 #include "compiler/Winograd.h"
 
 #include "compiler/cpu/Epilogue.h"
-#include "compiler/cpu/Microkernel.h"
+#include "compiler/cpu/Paired.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -112,23 +112,28 @@ public:
         grid{out[0], nn::ceilDiv(out[2], tile.height), nn::ceilDiv(out[3], tile.width)},
         high(int64_t(vertical.input.size())), wide(int64_t(horizontal.input.size())),
         depth(in[1].constantTerm()), rowFloats(int64_t(llvm::alignTo(depth, kernel.target.lanes))),
+        productFloats(int64_t(llvm::alignTo(micro.panelWidth(), kernel.target.lanes))),
         samplePlane(unaliased(tile.block * rowFloats)),
-        productPlane(unaliased(tile.block * micro.panelWidth())),
-        samples(kernel.allocateScratch(high * wide * samplePlane)),
-        products(kernel.allocateScratch(high * wide * productPlane)) {}
+        productPlane(unaliased(tile.block * productFloats)),
+        products(kernel.allocateScratch(high * wide * productPlane)) {
+    if (conv.getDepthScales())
+      paired.emplace(kernel, tile.registers, tile.block, conv.getWeights(), conv.getDepthScales());
+    else
+      samples = kernel.allocateScratch(high * wide * samplePlane);
+  }
 
   void generate() {
     Expr patches = nn::product(grid);
     Expr panels = nn::ceilDiv(out[1], micro.panelWidth());
     int64_t rows = tile.registers.rows;
-    kernel.launch.algorithm = fmt::format("winograd {}x{}", tile.height, tile.width);
+    kernel.launch.algorithm = fmt::format("winograd {}x{}{}", tile.height, tile.width, paired ? " paired" : "");
     kernel.launch.cycles = nn::ceilDiv(patches, rows) * panels * micro.cycles(high * wide * depth);
 
     auto block = [&](const Expr &start, const Expr &limit, const Expr &first, const Expr &last) {
       Expr count = kernel.let(nn::min(limit - start, tile.block));
       kernel.loop(0, count, [&](const Expr &slot) { transformPatch(start + slot, slot); });
       kernel.loop(first, last, [&](const Expr &panel) {
-        multiply(count, panel);
+        multiply(count, panel, first);
         kernel.loop(0, count, [&](const Expr &slot) { finishPatch(start + slot, slot, panel); });
       });
     };
@@ -151,8 +156,16 @@ public:
   }
 
 private:
-  /// An odd number of cache lines, so that the planes of all points fall in different cache sets.
-  static int64_t unaliased(int64_t floats) { return int64_t(llvm::divideCeil(floats, 16) | 1) * 16; }
+  Value sampleAddress(const Expr &point, const Expr &slot) {
+    return paired ? paired->rowAddress(point, slot)
+                  : kernel.advance(samples.base, kernel.f32, point * samplePlane + slot * rowFloats);
+  }
+
+  Values tileSamples(const Expr &point, const Expr &number) {
+    return llvm::map_to_vector(llvm::seq(tile.registers.rows), [&](int64_t row) {
+      return sampleAddress(point, number * tile.registers.rows + row);
+    });
+  }
 
   /// The image, row and column of a patch's first output.
   Shape originOf(const Expr &patch) {
@@ -192,35 +205,48 @@ private:
           [&](const Values &row) { return transformInput(kernel, horizontal.input, row); },
           [&](int64_t y, const Values &row) {
             for (int64_t x = 0; x < wide; ++x)
-              storeVector(kernel, row[x], samples.base,
-                          (y * wide + x) * samplePlane + slot * rowFloats + channel);
+              storeVector(kernel, row[x], sampleAddress(y * wide + x, slot), channel);
           });
     };
     kernel.loop(0, depth, transformChannels, kernel.target.lanes);
   }
 
   /// A last tile that is not full also multiplies stale rows, whose products are never read.
-  void multiply(const Expr &count, const Expr &panel) {
-    Value weights = kernel.arrayOf(conv.getWeights()).base;
-    int64_t rows = tile.registers.rows;
-    int64_t pointFloats = depth * micro.panelWidth();
-    bool streamed = kernel.typical.elements(conv.getWeights()) * 4 > kernel.target.l2Bytes / 4;
-    auto prefetchFloats =
-        streamed ? int64_t(llvm::divideCeil(micro.panelWidth(), tile.block / rows)) : 0;
+  void multiply(const Expr &count, const Expr &panel, const Expr &firstPanel) {
+    Expr tiles = tile.block == tile.registers.rows ? 1 : nn::ceilDiv(count, tile.registers.rows);
     kernel.loop(0, high * wide, [&](const Expr &point) {
-      Expr start = (panel * high * wide + point) * pointFloats;
-      kernel.loop(0, nn::ceilDiv(count, rows), [&](const Expr &number) {
-        Values pointers;
-        for (int64_t row = 0; row < rows; ++row)
-          pointers.push_back(kernel.advance(samples.base, kernel.f32,
-                                            point * samplePlane + (number * rows + row) * rowFloats));
-        Expr ahead = start + pointFloats + number * depth * prefetchFloats;
-        Values sums =
-            micro.accumulate(micro.zeros(), pointers, 1, kernel.advance(weights, kernel.f32, start),
-                             depth, {kernel.advance(weights, kernel.f32, ahead), prefetchFloats});
-        micro.store(sums, products, point * productPlane + number * micro.floats());
+      // Rows are balanced just before their first use, which then finds them in the nearest cache.
+      if (paired)
+        kernel.when(kernel.test(firstPanel - panel), [&] {
+          kernel.loop(0, tiles, [&](const Expr &number) {
+            paired->balance(point, number, tileSamples(point, number));
+          });
+        });
+      kernel.loop(0, tiles, [&](const Expr &number) {
+        Expr start = point * productPlane + number * tile.registers.rows * productFloats;
+        for (auto [position, sum] : llvm::enumerate(multiplyTile(point, number, panel)))
+          storeVector(kernel, sum, products.base, start + int64_t(position) * kernel.target.lanes);
       });
     });
+  }
+
+  Values multiplyTile(const Expr &point, const Expr &number, const Expr &panel) {
+    auto prefetch = [&](Value current, int64_t steps, int64_t stepFloats) {
+      bool streamed = kernel.typical.elements(conv.getWeights()) * 4 > kernel.target.l2Bytes / 4;
+      return streamed ? Prefetch::following(kernel, current, steps, stepFloats, number,
+                                            tile.block / tile.registers.rows)
+                      : Prefetch();
+    };
+    if (paired) {
+      Values sums = paired->accumulate(
+          paired->start(point, number, panel), point, number, panel, 0, paired->steps(),
+          prefetch(paired->weightsAt(point, panel, 0), paired->steps(), 3 * micro.panelWidth()));
+      return paired->finish(sums, point, number, panel);
+    }
+    const Array &weights = kernel.arrayOf(conv.getWeights());
+    Value current = kernel.advance(weights.base, kernel.f32, weights.offsetOf({panel, point}));
+    return micro.gatherColumns(micro.accumulate(micro.zeros(), tileSamples(point, number), 1, current,
+                                                depth, prefetch(current, depth, micro.panelWidth())));
   }
 
   void finishPatch(const Expr &patch, const Expr &slot, const Expr &panel) {
@@ -243,7 +269,7 @@ private:
           high, wide,
           [&](int64_t y, int64_t x) {
             return loadVector(kernel, products.base,
-                              (y * wide + x) * productPlane + slot * micro.panelWidth() + column);
+                              (y * wide + x) * productPlane + slot * productFloats + column);
           },
           [&](const Values &values) { return transformOutput(kernel, vertical.output, values); },
           [&](const Values &values) { return transformOutput(kernel, horizontal.output, values); },
@@ -270,8 +296,9 @@ private:
   Shape grid;
   /// The points of a transformed patch.
   int64_t high, wide;
-  int64_t depth, rowFloats, samplePlane, productPlane;
-  Array samples, products;
+  int64_t depth, rowFloats, productFloats, samplePlane, productPlane;
+  Array products, samples;
+  std::optional<PairedRows> paired;
 };
 
 } // namespace

@@ -10,30 +10,63 @@ namespace {
 // A core that starts two vector multiply-adds and two loads a cycle, as all current x86 cores do.
 constexpr double issueWidth = 2;
 constexpr double multiplyAddLatency = 4;
-constexpr double l2BytesPerCycle = 40;
+constexpr double l2BytesPerCycle = 44;
 constexpr double l3BytesPerCycle = 20;
-constexpr double memoryBytesPerCycle = 9;
+constexpr double memoryBytesPerCycle = 7;
 /// Rows that each need a pointer of their own must leave general registers for the loop.
 constexpr int64_t maxRowPointers = 10;
 
 double tilesFor(int64_t extent, int64_t size) { return double(llvm::divideCeil(extent, size)); }
 
-std::vector<RegisterTile> registerTiles(const Target &target) {
-  std::vector<RegisterTile> tiles;
+/// A register tile, and the method of its product.
+struct Method {
+  RegisterTile tile;
+  bool paired = false;
+
+  /// The cycles to fill the tile with sums of `depth` products and store it.
+  double cycles(int64_t depth, const Target &target) const {
+    auto sums = double(tile.rows * tile.vectors);
+    auto loads = double(tile.rows + tile.vectors);
+    double feeding =
+        std::max(loads / issueWidth, double(tile.vectors * target.lanes * 4) / l2BytesPerCycle);
+    // Loads are never quite free, which settles ties in favour of square tiles.
+    if (!paired)
+      return double(depth) / double(tile.split) *
+                 (std::max({sums / issueWidth, feeding, multiplyAddLatency}) + 0.1 * loads) +
+             sums * (tile.split > 1 ? 3 : 1) + 20;
+    return tilesFor(depth, 3) * (std::max({1.08 * sums, 3 * feeding, 2 * multiplyAddLatency}) +
+                                 0.2 * loads) +
+           2 * sums + 25;
+  }
+
+  /// The cycles to get one row ready.
+  double stagingCycles(int64_t depth, const Target &target) const {
+    return paired ? 4 * tilesFor(depth, target.lanes) + 6 + 40 / double(tile.rows) : 0;
+  }
+};
+
+std::vector<Method> methodsFor(const ProductShape &shape, const Target &target) {
+  std::vector<Method> methods;
   for (int64_t vectors = 1; vectors <= 8; ++vectors)
-    for (int64_t rows = 1; rows <= 16 && (rows + 1) * vectors + 1 <= target.registers; ++rows)
-      tiles.push_back({rows, vectors});
-  return tiles;
+    for (int64_t rows = 1; rows <= 16 && (rows + 1) * vectors + 1 <= target.registers; ++rows) {
+      methods.push_back({{rows, vectors}});
+      for (int64_t split : {2, 4})
+        if (RegisterTile tile{rows, vectors, split}; shape.maySplit && shape.depth % split == 0 &&
+                                                     shape.columns <= tile.columns(target.lanes))
+          methods.push_back({tile});
+      if (shape.mayPair && rows <= target.lanes && (rows + 2) * vectors + 4 <= target.registers)
+        methods.push_back({{rows, vectors}, true});
+    }
+  return methods;
 }
 
-/// The cycles to fill a register tile with sums of `depth` products and store it.
-double tileCycles(const RegisterTile &tile, int64_t depth, const Target &target) {
-  auto sums = double(tile.rows * tile.vectors);
-  auto loads = double(tile.rows + tile.vectors);
-  double step = std::max({sums / issueWidth, loads / issueWidth, multiplyAddLatency,
-                          double(tile.vectors * target.lanes * 4) / l2BytesPerCycle});
-  // Loads are never quite free, which settles ties in favour of square tiles.
-  return double(depth) * (step + 0.1 * loads) + sums + 20;
+/// Cuts a paired product's steps into equal chunks that each take a small part of the L2 cache.
+void chunkSteps(Choice<DirectTile> &choice, int64_t depth, const Target &target) {
+  int64_t limit = target.l2Bytes / 5 / (3 * choice.tile.registers.columns(target.lanes) * 4);
+  auto steps = int64_t(tilesFor(depth, 3));
+  auto chunks = int64_t(tilesFor(steps, limit));
+  choice.tile.chunk = int64_t(tilesFor(steps, chunks));
+  choice.pairedSteps = chunks * choice.tile.chunk;
 }
 
 /// The largest divisor of the depth whose panel of weights takes a small part of the L2 cache.
@@ -42,7 +75,7 @@ int64_t chunkFor(const ProductShape &shape, const RegisterTile &tile, const Targ
   if (!shape.staticDepth || shape.depth <= limit || shape.pixels() <= tile.rows)
     return 0;
   for (int64_t chunk = limit; chunk >= 32; --chunk)
-    if (shape.depth % chunk == 0)
+    if (shape.depth % chunk == 0 && chunk % tile.split == 0)
       return chunk;
   return 0;
 }
@@ -52,16 +85,18 @@ double overlapped(double work, double streaming) {
   return std::max(work, streaming) + 0.25 * std::min(work, streaming);
 }
 
-double winogradCycles(const ProductShape &shape, const WinogradTile &tile, const Target &target) {
+double winogradCycles(const ProductShape &shape, const WinogradTile &tile, const Method &method,
+                      const Target &target) {
   int64_t high = tile.height + shape.windowHeight - 1;
   int64_t wide = tile.width + shape.windowWidth - 1;
   auto points = double(high * wide);
   auto patches = int64_t(double(shape.images) * tilesFor(shape.height, tile.height) *
                          tilesFor(shape.width, tile.width));
-  int64_t panelWidth = tile.registers.vectors * target.lanes;
+  int64_t panelWidth = tile.registers.columns(target.lanes);
   double panels = tilesFor(shape.columns, panelWidth);
-  double products = points * panels * tilesFor(patches, tile.registers.rows) *
-                    tileCycles(tile.registers, shape.depth, target);
+  double products = points * tilesFor(patches, tile.registers.rows) *
+                    (panels * method.cycles(shape.depth, target) +
+                     double(tile.registers.rows) * method.stagingCycles(shape.depth, target));
 
   // Each point is loaded, combined along both axes, and stored.
   double perPoint = 1.2 + 0.12 * double(high + wide);
@@ -71,7 +106,7 @@ double winogradCycles(const ProductShape &shape, const WinogradTile &tile, const
   if (scratchBytes > 0.75 * l2Bytes)
     perPoint += double(target.lanes) * 4 / l3BytesPerCycle;
   double transforms = points * double(patches) * perPoint *
-                      (tilesFor(shape.depth, target.lanes) + panels * double(tile.registers.vectors));
+                      (tilesFor(shape.depth, target.lanes) + tilesFor(shape.columns, target.lanes));
 
   double blocks = tilesFor(patches, tile.block);
   double streaming = weightBytes / memoryBytesPerCycle;
@@ -91,26 +126,33 @@ bool isAccurate(int64_t high, int64_t wide, int64_t depth) {
 
 Choice<DirectTile> bestDirect(const ProductShape &shape, const Target &target) {
   Choice<DirectTile> best;
-  for (const RegisterTile &tile : registerTiles(target))
+  int64_t depth = shape.depth * shape.taps();
+  for (const Method &method : methodsFor(shape, target))
     for (bool withinRow : {false, true}) {
+      const RegisterTile &tile = method.tile;
       if (withinRow && (shape.pointwise || (shape.staticWidth && tile.rows > shape.width)))
         continue;
       bool evenlySpaced =
           !shape.padded && (withinRow ? shape.staticWidth : shape.pointwise && shape.staticRows);
-      if (!evenlySpaced && tile.rows > maxRowPointers)
+      if (!evenlySpaced && !method.paired && tile.rows > maxRowPointers)
         continue;
       double rowTiles = withinRow
                             ? double(shape.images * shape.height) * tilesFor(shape.width, tile.rows)
                             : tilesFor(shape.pixels(), tile.rows);
       double addressing = double(tile.rows) * ((withinRow || shape.pointwise ? 0 : 3) +
                                                (shape.padded ? 1.0 * double(shape.taps()) : 0));
-      double panels = tilesFor(shape.columns, tile.vectors * target.lanes);
-      double work =
-          rowTiles * panels * (tileCycles(tile, shape.depth * shape.taps(), target) + addressing);
-      double weightBytes = panels * double(tile.vectors * target.lanes * shape.depth * shape.taps()) * 4;
+      double panels = tilesFor(shape.columns, tile.columns(target.lanes));
+      double staging = double(tile.rows) * method.stagingCycles(depth, target) *
+                       (shape.taps() > 1 ? 1.5 : 1);
+      double work = rowTiles * (panels * method.cycles(depth, target) + staging +
+                                addressing * (method.paired ? 1 : panels));
+      double weightBytes = panels * double(tile.columns(target.lanes) * depth) * 4;
       double cycles = overlapped(work, weightBytes / memoryBytesPerCycle);
-      if (cycles < best.cycles)
-        best = {{tile, chunkFor(shape, tile, target), withinRow}, cycles};
+      if (cycles >= best.cycles)
+        continue;
+      best = {{tile, chunkFor(shape, tile, target), withinRow}, cycles};
+      if (method.paired)
+        chunkSteps(best, depth, target);
     }
   return best;
 }
@@ -120,15 +162,16 @@ Choice<WinogradTile> bestWinograd(const ProductShape &shape, const Target &targe
     return window == 1 ? llvm::seq<int64_t>(1, 2) : llvm::seq<int64_t>(2, 7);
   };
   Choice<WinogradTile> best;
+  std::vector<Method> methods = methodsFor(shape, target);
   for (int64_t height : sizesFor(shape.windowHeight))
     for (int64_t width : sizesFor(shape.windowWidth)) {
       if (!isAccurate(height + shape.windowHeight - 1, width + shape.windowWidth - 1, shape.depth))
         continue;
-      for (const RegisterTile &registers : registerTiles(target))
-        for (int64_t block = registers.rows; block <= 64; block += registers.rows) {
-          WinogradTile tile{registers, height, width, block};
-          if (double cycles = winogradCycles(shape, tile, target); cycles < best.cycles)
-            best = {tile, cycles};
+      for (const Method &method : methods)
+        for (int64_t block = method.tile.rows; block <= 64; block += method.tile.rows) {
+          WinogradTile tile{method.tile, height, width, block};
+          if (double cycles = winogradCycles(shape, tile, method, target); cycles < best.cycles)
+            best = {tile, cycles, method.paired ? int64_t(tilesFor(shape.depth, 3)) : 0};
         }
     }
   return best;
@@ -148,12 +191,13 @@ DepthwiseTile bestDepthwise(const ProductShape &shape, int64_t channels, const T
 
 RegisterTile bestRecurrent(int64_t sequences, int64_t hidden, int64_t gates, const Target &target) {
   Choice<RegisterTile> best;
-  for (const RegisterTile &tile : registerTiles(target)) {
+  for (const Method &method : methodsFor({}, target)) {
+    const RegisterTile &tile = method.tile;
     if (tile.vectors % gates != 0 || tile.rows > maxRowPointers)
       continue;
     double cycles = tilesFor(sequences, tile.rows) *
                     tilesFor(hidden, tile.vectors / gates * target.lanes) *
-                    tileCycles(tile, hidden, target);
+                    method.cycles(hidden, target);
     if (cycles < best.cycles)
       best = {tile, cycles};
   }

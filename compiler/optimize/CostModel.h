@@ -20,6 +20,8 @@ struct ProductShape {
   bool padded = false;
   /// Whether consecutive pixels are evenly spaced in the input, even across the end of a row.
   bool pointwise = true;
+  /// Whether a tile may split its depth between lanes, and whether the product may be paired.
+  bool maySplit = false, mayPair = false;
 
   int64_t pixels() const { return images * height * width; }
   int64_t taps() const { return windowHeight * windowWidth; }
@@ -29,6 +31,8 @@ template <typename Tile>
 struct Choice {
   Tile tile;
   double cycles = std::numeric_limits<double>::infinity();
+  /// The steps of the paired product; 0 for a plain one.
+  int64_t pairedSteps = 0;
 };
 
 Choice<DirectTile> bestDirect(const ProductShape &shape, const Target &target);

@@ -34,6 +34,22 @@ struct FuseEpiloguesPass : impl::FuseEpiloguesPassBase<FuseEpiloguesPass> {
       else if (auto matmul = dyn_cast<nn::MatmulOp>(op))
         attachEpilogue(matmul, taken);
     }
+    for (nn::ConvOp conv : llvm::to_vector(program.getOps<nn::ConvOp>()))
+      if (conv.isPointwise())
+        attachPrologue(conv, taken);
+    for (nn::MatmulOp matmul : llvm::to_vector(program.getOps<nn::MatmulOp>()))
+      attachPrologue(matmul, taken);
+  }
+
+  /// A paired product copies its input anyway, and can as well compute it on the way.
+  template <typename Product>
+  static void attachPrologue(Product product, const DenseSet<Operation *> &epilogues) {
+    auto prologue = product.getInput().template getDefiningOp<nn::ComputeOp>();
+    if (!product.getDepthScales() || !prologue || !prologue->hasOneUse() ||
+        epilogues.contains(prologue) || nn::soleRead(prologue) || nn::hasReduction(prologue))
+      return;
+    prologue->moveBefore(product);
+    prologue.setFused(true);
   }
 
   template <typename Product>

@@ -2,7 +2,6 @@
 
 #include "compiler/Winograd.h"
 #include "compiler/optimize/Layout.h"
-#include "dialects/nn/Compute.h"
 
 using namespace mlir;
 
@@ -13,18 +12,19 @@ using nn::Body;
 using nn::Expr;
 using nn::Indices;
 
-Value pack(Operation *user, ArrayRef<Expr> shape, nn::ElementFn element) {
-  ImplicitLocOpBuilder builder(user->getLoc(), user);
-  nn::ComputeOp packed = nn::compute(builder, nn::tensorType(shape, builder.getF32Type()), element);
-  setOrder(packed, rowMajor(shape.size()), /*dense=*/true);
-  return packed;
-}
-
 /// The element of `weights` at `indices`, or zero where `column` is in a panel's padding.
 Value readColumn(Body &body, Value weights, Indices indices, const Expr &column, const Expr &count) {
   return body.when(
       count - 1 - column, [&] { return body.read(weights, indices); },
       body.constant(0, body.builder.getF32Type()));
+}
+
+/// The depth and the column of the weight that is stored at `row` and `column` of a panel.
+std::pair<Expr, Expr> unsplit(const Expr &row, const Expr &column, const RegisterTile &tile,
+                              int64_t lanes) {
+  Expr position = nn::mod(row, tile.split) * tile.columns(lanes) + column;
+  return {nn::floorDiv(row, tile.split) * tile.split + nn::mod(position, tile.split),
+          nn::floorDiv(position, tile.split)};
 }
 
 Value constantMatrix(Operation *user, const Matrix &matrix) {
@@ -41,19 +41,27 @@ Value constantMatrix(Operation *user, const Matrix &matrix) {
 
 } // namespace
 
+Value pack(Operation *user, ArrayRef<Expr> shape, nn::ElementFn element) {
+  ImplicitLocOpBuilder builder(user->getLoc(), user);
+  nn::ComputeOp packed = nn::compute(builder, nn::tensorType(shape, builder.getF32Type()), element);
+  setOrder(packed, rowMajor(shape.size()), /*dense=*/true);
+  return packed;
+}
+
 Value packDirect(nn::ConvOp conv, const DirectTile &tile, int64_t lanes) {
   nn::Shape plain = nn::shapeOf(conv.getWeights());
   auto groups = int64_t(conv.getGroups());
   Expr filters = nn::floorDiv(plain[0], groups);
-  Expr width = tile.registers.vectors * lanes;
+  Expr width = tile.registers.columns(lanes);
   Expr chunk = tile.chunk ? tile.chunk : plain[1];
   nn::Shape shape{groups,   nn::ceilDiv(filters, width), nn::floorDiv(plain[1], chunk),
                   plain[2], plain[3],                    chunk,
                   width};
   return pack(conv, shape, [&](Body &body, Indices at) {
-    Expr filter = at[1] * width + at[6];
+    auto [channel, column] = unsplit(at[5], at[6], tile.registers, lanes);
+    Expr filter = at[1] * width + column;
     return readColumn(body, conv.getWeights(),
-                      {at[0] * filters + filter, at[2] * chunk + at[5], at[3], at[4]}, filter,
+                      {at[0] * filters + filter, at[2] * chunk + channel, at[3], at[4]}, filter,
                       filters);
   });
 }
@@ -62,13 +70,14 @@ Value packDirect(nn::MatmulOp matmul, const DirectTile &tile, int64_t lanes) {
   nn::Shape shape = nn::shapeOf(matmul.getWeights());
   Expr columns = shape.pop_back_val();
   Expr depth = shape.pop_back_val();
-  Expr width = tile.registers.vectors * lanes;
+  Expr width = tile.registers.columns(lanes);
   size_t batchRank = shape.size();
   shape.append({nn::ceilDiv(columns, width), depth, width});
   return pack(matmul, shape, [&](Body &body, Indices at) {
-    Expr column = at[batchRank] * width + at.back();
+    auto [row, column] = unsplit(at[batchRank + 1], at.back(), tile.registers, lanes);
+    column += at[batchRank] * width;
     nn::Shape indices(at.take_front(batchRank));
-    indices.append({at[batchRank + 1], column});
+    indices.append({row, column});
     return readColumn(body, matmul.getWeights(), indices, column, columns);
   });
 }
@@ -80,11 +89,12 @@ Value packWinograd(nn::ConvOp conv, const WinogradTile &tile, int64_t lanes) {
   Value rows = constantMatrix(conv, WinogradTransform(tile.height, window[0]).filter);
   Value columns = constantMatrix(conv, WinogradTransform(tile.width, window[1]).filter);
   nn::Shape from = nn::shapeOf(packed);
-  nn::Shape shape{from[1], nn::shapeOf(rows)[0], nn::shapeOf(columns)[0], from[5], from[6]};
-  return pack(conv, shape, [&](Body &body, Indices at) {
+  nn::Shape points{nn::shapeOf(rows)[0], nn::shapeOf(columns)[0]};
+  return pack(conv, {from[1], nn::product(points), from[5], from[6]}, [&](Body &body, Indices at) {
+    nn::Shape point = nn::delinearize(at[1], points);
     Value sum = body.reduce(nn::Combiner::Add, {window[0], window[1]}, [&](Indices tap) {
-      Value weight = body.read(packed, {0, at[0], 0, tap[0], tap[1], at[3], at[4]});
-      return body.mul(body.mul(body.read(rows, {at[1], tap[0]}), body.read(columns, {at[2], tap[1]})),
+      Value weight = body.read(packed, {0, at[0], 0, tap[0], tap[1], at[2], at[3]});
+      return body.mul(body.mul(body.read(rows, {point[0], tap[0]}), body.read(columns, {point[1], tap[1]})),
                       body.make<arith::ExtFOp>(body.builder.getF64Type(), weight));
     });
     return body.make<arith::TruncFOp>(body.builder.getF32Type(), sum);

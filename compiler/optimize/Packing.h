@@ -3,9 +3,12 @@
 #pragma once
 
 #include "compiler/Tiles.h"
-#include "dialects/nn/Ops.h"
+#include "dialects/nn/Compute.h"
 
 namespace remx {
+
+/// A dense f32 tensor, computed just before `user`.
+mlir::Value pack(mlir::Operation *user, llvm::ArrayRef<nn::Expr> shape, nn::ElementFn element);
 
 mlir::Value packDirect(nn::ConvOp conv, const DirectTile &tile, int64_t lanes);
 mlir::Value packDirect(nn::MatmulOp matmul, const DirectTile &tile, int64_t lanes);

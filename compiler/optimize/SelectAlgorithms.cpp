@@ -3,7 +3,7 @@
 #include "compiler/optimize/CostModel.h"
 #include "compiler/optimize/Layout.h"
 #include "compiler/optimize/Packing.h"
-#include "dialects/nn/Compute.h"
+#include "compiler/optimize/Pairing.h"
 #include "dialects/nn/Hints.h"
 
 using namespace mlir;
@@ -48,19 +48,22 @@ public:
     // the input is read in whatever order it has.
     bool fewChannels = shape.depth < target.lanes;
     ProductShape directShape = shape;
-    directShape.padded &= !fewChannels;
+    if (fewChannels)
+      directShape.padded = directShape.maySplit = directShape.mayPair = false;
     Choice<DirectTile> direct = bestDirect(directShape, target);
     if (Choice<WinogradTile> winograd = considerWinograd(conv, shape);
         winograd.cycles < direct.cycles) {
       requireOrder(conv.getInputMutable(), channelsLast());
       use(conv, Algorithm::Winograd, winograd.tile, packWinograd(conv, winograd.tile, target.lanes));
+      if (winograd.pairedSteps)
+        usePaired(conv, conv.getWeights(), winograd.pairedSteps);
       return;
     }
     if (!fewChannels)
       requireOrder(conv.getInputMutable(), channelsLast());
     else if (shape.padded)
       padInput(conv);
-    use(conv, Algorithm::Direct, direct.tile, packDirect(conv, direct.tile, target.lanes));
+    useDirect(conv, direct);
   }
 
   void select(nn::MatmulOp matmul) {
@@ -72,14 +75,16 @@ public:
     }
     bool sharedWeights = nn::shapeOf(matmul.getWeights()).size() == 2;
     nn::Expr rows = sharedWeights ? nn::product(ArrayRef(in).drop_back()) : in[in.size() - 2];
+    nn::Expr columns = nn::shapeOf(matmul.getResult()).back();
     ProductShape shape{.width = typical(rows),
                        .depth = typical(in.back()),
-                       .columns = typical(nn::shapeOf(matmul.getResult()).back()),
+                       .columns = typical(columns),
                        .staticRows = rows.isConstant(),
-                       .staticDepth = in.back().isConstant()};
-    DirectTile tile = bestDirect(shape, target).tile;
+                       .staticDepth = in.back().isConstant(),
+                       .maySplit = in.back().isConstant() && columns.isConstant(),
+                       .mayPair = sharedWeights && mayPair(matmul)};
     requireOrder(matmul.getInputMutable(), rowMajor(in.size()));
-    use(matmul, Algorithm::Direct, tile, packDirect(matmul, tile, target.lanes));
+    useDirect(matmul, bestDirect(shape, target));
   }
 
   void select(nn::RnnOp rnn) {
@@ -97,6 +102,8 @@ public:
     Value bias = nn::reshape(builder, rnn.getInputBias(), columns);
     auto projection = builder.create<nn::MatmulOp>(
         nn::tensorType({in[0], in[1], columns}, builder.getF32Type()), rnn.getInput(), weights, bias);
+    if (isConstant(rnn.getInputWeights()))
+      constants.insert(weights);
     select(projection);
 
     RegisterTile tile = bestRecurrent(typical(in[1]), typical(nn::shapeOf(rnn.getStates()[0])[2]),
@@ -126,7 +133,9 @@ private:
             .staticWidth = out[3].isConstant(),
             .staticRows = conv.getType().hasStaticShape(),
             .padded = conv.readsPadding(),
-            .pointwise = conv.isPointwise()};
+            .pointwise = conv.isPointwise(),
+            .maySplit = true,
+            .mayPair = groups == 1 && mayPair(conv)};
   }
 
   Choice<WinogradTile> considerWinograd(nn::ConvOp conv, const ProductShape &shape) const {
@@ -134,6 +143,33 @@ private:
                    allOnes(conv.getStrides()) && allOnes(conv.getDilations()) &&
                    constants.contains(conv.getWeights());
     return applies ? bestWinograd(shape, target) : Choice<WinogradTile>();
+  }
+
+  template <typename Product>
+  bool mayPair(Product product) const {
+    return !strict && target.spareAdders && constants.contains(product.getWeights());
+  }
+
+  template <typename Product>
+  void useDirect(Product product, const Choice<DirectTile> &choice) {
+    DirectTile packing = choice.pairedSteps ? DirectTile{choice.tile.registers} : choice.tile;
+    use(product, Algorithm::Direct, choice.tile, packDirect(product, packing, target.lanes));
+    if (!choice.pairedSteps)
+      return;
+    int64_t width = packing.registers.columns(target.lanes);
+    nn::Expr panels = nn::ceilDiv(nn::shapeOf(product.getResult())[orderOf(product)->back()], width);
+    nn::Expr depth = nn::floorDiv(nn::product(nn::shapeOf(product.getWeights())), panels * width);
+    ImplicitLocOpBuilder builder(product.getLoc(), product);
+    Value flat = nn::reshape(builder, product.getWeights(), {panels, 1, depth, width});
+    setOrder(flat.getDefiningOp(), rowMajor(4), /*dense=*/true);
+    usePaired(product, flat, choice.pairedSteps);
+  }
+
+  template <typename Product>
+  static void usePaired(Product product, Value packedWeights, int64_t steps) {
+    PairedWeights paired = pairWeights(product, packedWeights, steps);
+    product.getWeightsMutable().assign(paired.weights);
+    product.getDepthScalesMutable().assign(paired.depthScales);
   }
 
   template <typename Product>

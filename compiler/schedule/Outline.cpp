@@ -63,10 +63,10 @@ public:
     for (Operation *op = &function.front().front(); op->getNextNode(); op = op->getNextNode()) {
       if (isa<nn::RequireOp>(op) || placement.isFree(op))
         continue;
-      Operation *first = op;
-      if (op->hasAttr("fused"))
-        op = op->getNextNode();
-      addStep(first, first == op ? nn::ComputeOp() : cast<nn::ComputeOp>(op));
+      SmallVector<Operation *> group{op};
+      while (op->hasAttr("fused"))
+        group.push_back(op = op->getNextNode());
+      addStep(group);
     }
     // An output without elements may have no step that writes it.
     for (Value output : function.front().getTerminator()->getOperands())
@@ -139,14 +139,17 @@ private:
     return 0;
   }
 
-  void addStep(Operation *op, nn::ComputeOp epilogue) {
-    host.setLoc(epilogue ? host.getFusedLoc({op->getLoc(), epilogue.getLoc()}) : op->getLoc());
+  /// `group` is one op, or a product with its prologue and epilogue.
+  void addStep(ArrayRef<Operation *> group) {
+    host.setLoc(host.getFusedLoc(llvm::map_to_vector(group, [](Operation *x) { return x->getLoc(); })));
+    Operation *op = group.front();
+    auto epilogue = group.size() > 1 ? dyn_cast<nn::ComputeOp>(group.back()) : nn::ComputeOp();
     if (std::optional<LibraryFrame> frame = libraryFrameOf(op, epilogue)) {
       auto addresses = llvm::map_to_vector(frame->tensors, [&](Value x) { return addressOf(x); });
       host.create<exec::CallOp>(frame->routine, addresses, frame->words, flopsOf(op));
       return;
     }
-    launchKernel(op, epilogue);
+    launchKernel(group);
     if (auto nonzero = dyn_cast<nn::NonzeroOp>(op)) {
       host.create<exec::MeasureOp>(nn::shapeOf(nonzero.getResult())[0].asAtom()->name,
                                    rootAddress(nonzero));
@@ -154,13 +157,15 @@ private:
     }
   }
 
-  void launchKernel(Operation *op, nn::ComputeOp epilogue) {
-    SetVector<Value> inputs = tensorsUsedBy(op);
-    if (epilogue) {
-      inputs.set_union(tensorsUsedBy(epilogue));
-      inputs.remove(op->getResult(0));
+  void launchKernel(ArrayRef<Operation *> group) {
+    SetVector<Value> inputs;
+    int64_t flops = 0;
+    for (Operation *op : group) {
+      inputs.set_union(tensorsUsedBy(op));
+      flops += flopsOf(op);
     }
-    ValueRange results = (epilogue ? epilogue.getOperation() : op)->getResults();
+    inputs.remove_if([&](Value x) { return llvm::is_contained(group, x.getDefiningOp()); });
+    ValueRange results = group.back()->getResults();
     SmallVector<Attribute> strides;
     for (Value tensor : inputs)
       strides.push_back(stridesOf(tensor));
@@ -174,9 +179,9 @@ private:
     IRMapping mapping;
     for (Value tensor : inputs)
       mapping.map(tensor, body->addArgument(tensor.getType(), host.getLoc()));
-    Operation *last = builder.clone(*op, mapping);
-    if (epilogue)
-      last = builder.clone(*epilogue, mapping);
+    Operation *last = nullptr;
+    for (Operation *op : group)
+      last = builder.clone(*op, mapping);
     builder.create<exec::ReturnOp>(last->getResults());
 
     SmallVector<Value> addresses;
@@ -184,7 +189,7 @@ private:
       addresses.push_back(addressOf(tensor, extractOrigin(argument)));
     for (Value tensor : results)
       addresses.push_back(addressOf(tensor));
-    host.create<exec::LaunchOp>(kernel.getSymName(), addresses, flopsOf(op));
+    host.create<exec::LaunchOp>(kernel.getSymName(), addresses, flops);
   }
 
   func::FuncOp function;

@@ -33,7 +33,7 @@ class Exec_HostOp<string mnemonic, list<Trait> traits = []>
 def Exec_KernelOp : Exec_Op<"kernel", [Symbol, IsolatedFromAbove, SingleBlock]> {
   let summary = "nn ops that run as one pass over memory";
   let description = [{
-    The body is one op, or a `fused` one and its epilogue. `strides` has the element strides of each
+    Every op of the body but the last is `fused` with the next. `strides` has the element strides of each
     argument, then of each result. A launch passes one address for each, in that order.
 
     ```mlir

@@ -68,7 +68,7 @@ Value Body::mul(Value a, Value b) {
 }
 
 ComputeOp compute(ImplicitLocOpBuilder &builder, Type type, ElementFn element) {
-  auto op = builder.create<ComputeOp>(type, DenseI64ArrayAttr(), false);
+  auto op = builder.create<ComputeOp>(type, DenseI64ArrayAttr(), false, false);
   OpBuilder::InsertionGuard guard(builder);
   builder.createBlock(&op.getBodyRegion());
   Shape indices = loopIndices(op.getType().getRank());

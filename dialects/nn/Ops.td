@@ -47,7 +47,8 @@ def NN_ComputeOp : NN_Op<"compute", [RecursiveMemoryEffects, SingleBlock, NoRegi
     The body gives the element at (`i0`, `i1`, ...), using `arith` and `math` ops on scalars.
 
     With `order`, the result is stored, its axes in that order from outermost to innermost; `dense`
-    also rules out gaps between its rows. Without, it may be fused into its readers.
+    also rules out gaps between its rows. Without, it may be inlined into its readers. With `fused`,
+    it is the prologue of the op that follows, and is never stored.
 
     ```mlir
     %y = nn.compute : tensor<8x4xf32> {
@@ -57,11 +58,11 @@ def NN_ComputeOp : NN_Op<"compute", [RecursiveMemoryEffects, SingleBlock, NoRegi
     }
     ```
   }];
-  let arguments = (ins OptionalAttr<DenseI64ArrayAttr>:$order, UnitAttr:$dense);
+  let arguments = (ins OptionalAttr<DenseI64ArrayAttr>:$order, UnitAttr:$dense, UnitAttr:$fused);
   let results = (outs AnyRankedTensor:$result);
   let regions = (region SizedRegion<1>:$bodyRegion);
   let assemblyFormat = [{
-    (`dense` $dense^)? (`order` $order^)? attr-dict `:` type($result) $bodyRegion
+    (`dense` $dense^)? (`order` $order^)? (`fused` $fused^)? attr-dict `:` type($result) $bodyRegion
   }];
   let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
@@ -175,13 +176,13 @@ def NN_ScaleShiftOp : NN_Op<"scale_shift", [Pure, AllTypesMatch<["input", "resul
   let hasVerifier = 1;
 }
 
-// The attributes that the optimiser adds to a convolution or matmul. `algorithm` and `tile` say how
-// it is computed; generated algorithms take their weights packed. With `fused`, the result stays in
-// registers and the `nn.compute` that follows is its epilogue.
-defvar NN_Plan = (ins OptionalAttr<NN_Algorithm>:$algorithm, OptionalAttr<DenseI64ArrayAttr>:$tile,
-                      UnitAttr:$fused);
+// What the optimiser adds to a convolution or matmul. `algorithm` and `tile` say how it is computed;
+// generated algorithms take their weights packed, and with `depthScales` use the paired product.
+// With `fused`, the result stays in registers and the `nn.compute` that follows is its epilogue.
+defvar NN_Plan = (ins Optional<NN_F32Tensor>:$depthScales, OptionalAttr<NN_Algorithm>:$algorithm,
+                      OptionalAttr<DenseI64ArrayAttr>:$tile, UnitAttr:$fused);
 
-def NN_ConvOp : NN_Op<"conv", [Pure]> {
+def NN_ConvOp : NN_Op<"conv", [Pure, AttrSizedOperandSegments]> {
   let summary = "2-D convolution";
   let description = [{
     The input is (N, C, H, W), the weights are (F, C / groups, window...) and the bias is (F).
@@ -199,15 +200,15 @@ def NN_ConvOp : NN_Op<"conv", [Pure]> {
   let results = (outs NN_F32Tensor:$result);
   let assemblyFormat = [{
     $input `,` $weights (`,` $bias^)? `window` $window `strides` $strides `dilations` $dilations
-    `pads` $pads `groups` $groups (`using` $algorithm^)? (`tile` $tile^)? (`fused` $fused^)?
-    attr-dict `:` functional-type(operands, results)
+    `pads` $pads `groups` $groups (`using` $algorithm^)? (`paired` $depthScales^)? (`tile` $tile^)?
+    (`fused` $fused^)? attr-dict `:` functional-type(operands, results)
   }];
   let builders = [OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$input,
       "::mlir::Value":$weights, "::mlir::Value":$bias, "::llvm::ArrayRef<int64_t>":$window,
       "::llvm::ArrayRef<int64_t>":$strides, "::llvm::ArrayRef<int64_t>":$dilations,
       "::llvm::ArrayRef<int64_t>":$pads, "uint64_t":$groups), [{
     build($_builder, $_state, type, input, weights, bias, window, strides, dilations, pads, groups,
-          AlgorithmAttr(), ::mlir::DenseI64ArrayAttr(), false);
+          ::mlir::Value(), AlgorithmAttr(), ::mlir::DenseI64ArrayAttr(), false);
   }]>];
   let extraClassDeclaration = [{
     /// The extent of the input, padding included, that the windows cover on spatial axis 0 or 1.
@@ -221,7 +222,7 @@ def NN_ConvOp : NN_Op<"conv", [Pure]> {
   let hasVerifier = 1;
 }
 
-def NN_MatmulOp : NN_Op<"matmul", [Pure]> {
+def NN_MatmulOp : NN_Op<"matmul", [Pure, AttrSizedOperandSegments]> {
   let summary = "Matrix product over the last two axes";
   let description = [{
     The input is (B..., M, K), of rank 2 or more. The weights are (B..., K, N), or (K, N) to share
@@ -231,12 +232,12 @@ def NN_MatmulOp : NN_Op<"matmul", [Pure]> {
                             Optional<NN_F32Tensor>:$bias), NN_Plan);
   let results = (outs NN_F32Tensor:$result);
   let assemblyFormat = [{
-    $input `,` $weights (`,` $bias^)? (`using` $algorithm^)? (`tile` $tile^)? (`fused` $fused^)?
-    attr-dict `:` functional-type(operands, results)
+    $input `,` $weights (`,` $bias^)? (`using` $algorithm^)? (`paired` $depthScales^)?
+    (`tile` $tile^)? (`fused` $fused^)? attr-dict `:` functional-type(operands, results)
   }];
   let builders = [OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$input,
       "::mlir::Value":$weights, "::mlir::Value":$bias), [{
-    build($_builder, $_state, type, input, weights, bias, AlgorithmAttr(),
+    build($_builder, $_state, type, input, weights, bias, ::mlir::Value(), AlgorithmAttr(),
           ::mlir::DenseI64ArrayAttr(), false);
   }]>];
   let hasVerifier = 1;

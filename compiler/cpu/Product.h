@@ -1,0 +1,54 @@
+// A convolution or matmul seen as a matrix product and cut into register tiles. Rows are output
+// pixels, or the rows of a matrix; columns are output channels; the sum runs over the window and the
+// input channels.
+#pragma once
+
+#include "compiler/Tiles.h"
+#include "compiler/cpu/Epilogue.h"
+
+namespace remx::cpu {
+
+class Product {
+public:
+  Product(Kernel &kernel, nn::ConvOp conv);
+  Product(Kernel &kernel, nn::MatmulOp matmul);
+
+  /// The position of each row of tile `number`. Past the end, rows are repeated, not left out.
+  llvm::SmallVector<Shape> rowPositions(const Shape &batchPosition, const Expr &number) const;
+  /// The element of the input that a row reads for one tap and channel.
+  Shape inputIndices(const Shape &position, llvm::ArrayRef<Expr> tap, const Expr &channel) const;
+  /// Its address for each row; or, where the tap is padding, that of `depth` zeros.
+  Values rowPointers(llvm::ArrayRef<Shape> positions, llvm::ArrayRef<Expr> tap,
+                     const Expr &channel) const;
+  /// Runs the epilogue on a tile whose first column is `firstColumn` of `group`.
+  void store(const Values &sums, llvm::ArrayRef<Shape> positions, const Expr &group,
+             const Expr &firstColumn) const;
+
+  Expr tiles() const { return nn::product(lines) * tilesPerRun(); }
+  int64_t taps() const { return window[0] * window[1]; }
+
+  mlir::Value input, weights, depthScales;
+  DirectTile tile;
+  /// The axes that have weights of their own.
+  Shape batch;
+  int64_t groups = 1;
+  /// Of one group.
+  Expr depth, columns;
+  std::array<int64_t, 2> window{1, 1};
+  size_t channelAxis;
+
+private:
+  Expr tilesPerRun() const { return nn::ceilDiv(nn::product(run), tile.registers.rows); }
+
+  Kernel &kernel;
+  nn::ConvOp conv;
+  Epilogue epilogue;
+  /// The axes of the rows: those that no tile crosses, then those that tiles cut up without a break.
+  Shape lines, run;
+};
+
+/// Whose rows are read where they lie, and whose rows are staged for `PairedRows`.
+void generateDirect(Kernel &kernel, const Product &product);
+void generateStaged(Kernel &kernel, const Product &product);
+
+} // namespace remx::cpu
