@@ -43,4 +43,8 @@ std::vector<std::string> numberedOutputs(size_t count) {
   return names;
 }
 
+std::vector<std::string> unnamedOutputs(size_t count) {
+  return count == 1 ? std::vector<std::string>{"output"} : numberedOutputs(count);
+}
+
 } // namespace remx::mxnet

@@ -54,6 +54,8 @@ std::vector<llvm::StringRef> operatorNames();
 
 /// `output0`, `output1`, ...
 std::vector<std::string> numberedOutputs(size_t count);
+/// The names that MXNet gives when an operator declares none: `output` for one, else numbered.
+std::vector<std::string> unnamedOutputs(size_t count);
 
 std::vector<Operator> convolutionOperators();
 std::vector<Operator> creationOperators();

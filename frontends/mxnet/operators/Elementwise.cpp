@@ -123,7 +123,7 @@ Outputs multicast(Call &call) {
 }
 
 std::vector<std::string> multicastOutputs(const Node &node) {
-  return numberedOutputs(node.inputs.size());
+  return unnamedOutputs(node.inputs.size());
 }
 
 ImportFn where(bool numpy) {

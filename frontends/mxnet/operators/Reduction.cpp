@@ -72,7 +72,7 @@ std::vector<Operator> reductionOperators() {
       {"argmin", legacy(Argmin)},
       {"argmax_channel", argmaxChannel},
       {"norm _npx_norm", norm},
-      {"moments", moments, {}, [](const Node &) { return numberedOutputs(2); }},
+      {"moments", moments, {}, [](const Node &) { return unnamedOutputs(2); }},
       {"_np_sum _npi_sum", numpy(Sum)},
       {"_npi_mean", numpy(Mean)},
       {"_np_prod _np_product _npi_prod", numpy(Prod)},

@@ -71,7 +71,7 @@ std::vector<std::string> splitV2Outputs(const Node &node) {
   size_t count = countIn(node, "sections");
   if (count == 0)
     count = splitTuple(node.find("indices").value_or("")).size();
-  return count == 1 ? std::vector<std::string>{"output"} : numberedOutputs(count);
+  return unnamedOutputs(count);
 }
 
 Value concat(Call &call) {
