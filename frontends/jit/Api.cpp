@@ -142,12 +142,12 @@ remx_status remx_model_module(const remx_model *model, const remx_module **modul
       [&] { required(module, "module") = required(model, "model").firstModule().get(); });
 }
 
-remx_status remx_model_run(remx_model *model, const remx_input *inputs, size_t input_count,
-                           remx_tensor **outputs, size_t output_count,
+remx_status remx_model_run(remx_model *model, const remx_input *inputs, size_t inputCount,
+                           remx_tensor **outputs, size_t outputCount,
                            const remx_run_options *options) {
   return catchAsStatus([&] {
-    if (output_count > 0)
-      std::fill_n(&required(outputs, "outputs"), output_count, nullptr);
-    required(model, "model").run({inputs, input_count}, {outputs, output_count}, options);
+    if (outputCount > 0)
+      std::fill_n(&required(outputs, "outputs"), outputCount, nullptr);
+    required(model, "model").run({inputs, inputCount}, {outputs, outputCount}, options);
   });
 }

@@ -123,7 +123,8 @@ void bindModel(nb::module_ &module) {
 
 /// Paths and stored names may be any bytes.
 nb::object toText(std::string_view bytes) {
-  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "backslashreplace"));
+  return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()),
+                                        "backslashreplace"));
 }
 
 nb::dict loadParams(const path &model, const nb::dict &settings) {
