@@ -1,4 +1,5 @@
-// Takes an imported graph through the pipeline. Errors are MLIR diagnostics on the module's context.
+// Takes an imported graph through the pipeline. Errors are MLIR diagnostics on the module's
+// context.
 #pragma once
 
 #include "runtime/format/Contents.h"

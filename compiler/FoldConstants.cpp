@@ -19,17 +19,25 @@ namespace remx {
 
 namespace {
 
-int64_t elementsOf(Value tensor) { return cast<TensorType>(tensor.getType()).getNumElements(); }
-
-/// A fill or a broadcast is cheaper to fuse into its readers than to store. Weights are row-major.
-bool isWorthStoring(Operation *op) {
-  Value result = op->getResult(0);
-  if (std::optional<Order> order = orderOf(result))
-    return sameOrder(result, *order, rowMajor(order->size()));
-  int64_t consumed = 0;
-  for (Value source : tensorsUsedBy(op))
-    consumed += elementsOf(source);
-  return elementsOf(result) <= consumed;
+/// The constants that are worth storing, where the program needs them. Fills and broadcasts are
+/// cheaper to fuse into their readers, and a weight can only be row-major.
+DenseSet<Value> findStorable(Block &program, const DenseSet<Value> &constants) {
+  DenseSet<Value> storable;
+  DenseMap<Value, int64_t> distinctElements;
+  for (Operation &op : program) {
+    if (op.getNumResults() != 1 || !constants.contains(op.getResult(0)))
+      continue;
+    Value result = op.getResult(0);
+    int64_t elements = cast<TensorType>(result.getType()).getNumElements();
+    int64_t consumed = 0;
+    for (Value source : tensorsUsedBy(&op))
+      consumed += distinctElements[source];
+    std::optional<Order> order = orderOf(result);
+    if (order ? sameOrder(result, *order, rowMajor(order->size())) : elements <= consumed)
+      storable.insert(result);
+    distinctElements[result] = storable.contains(result) ? elements : consumed;
+  }
+  return storable;
 }
 
 /// The part of a program that is to be computed now.
@@ -41,6 +49,7 @@ struct ConstantPart {
 
   explicit ConstantPart(Block &program) {
     DenseSet<Value> constants = findConstants(program);
+    DenseSet<Value> storable = findStorable(program, constants);
     DenseSet<Value> usedLater;
     DenseSet<Value> usedNow;
     for (Operation &op : llvm::reverse(program)) {
@@ -51,7 +60,7 @@ struct ConstantPart {
         continue;
       }
       bool isConstant = constants.contains(result);
-      bool stored = isConstant && usedLater.contains(result) && isWorthStoring(&op);
+      bool stored = usedLater.contains(result) && storable.contains(result);
       if (stored)
         results.push_back(result);
       if (stored || (isConstant && usedNow.contains(result))) {
@@ -69,7 +78,8 @@ struct ConstantPart {
     auto builder = ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
     auto inputs = llvm::map_to_vector(weights, [](nn::ConstantOp x) -> Value { return x; });
     auto function = builder.create<func::FuncOp>(
-        "main", builder.getFunctionType(ValueRange(inputs).getTypes(), ValueRange(results).getTypes()));
+        "main",
+        builder.getFunctionType(ValueRange(inputs).getTypes(), ValueRange(results).getTypes()));
     builder.setInsertionPointToEnd(function.addEntryBlock());
     IRMapping mapping;
     mapping.map(inputs, function.getArguments());
@@ -111,7 +121,8 @@ struct FoldConstantsPass : impl::FoldConstantsPassBase<FoldConstantsPass> {
       std::optional<format::DType> type = nn::dtypeOf(getElementTypeOrSelf(weight));
       if (!data || !type)
         return emitError(weight.getLoc()) << "the weight '" << weight.getName() << "' has no data";
-      inputs.push_back(makeInput(remx_dtype(*type), weight.getType().getShape(), data->bytes.data()));
+      inputs.push_back(
+          makeInput(remx_dtype(*type), weight.getType().getShape(), data->bytes.data()));
     }
 
     OwningOpRef<ModuleOp> module = ModuleOp::create(getOperation().getLoc());

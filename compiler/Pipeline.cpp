@@ -47,7 +47,9 @@ void generate(OpPassManager &passes, const CompileOptions &) {
   passes.addPass(createGenerateCpuPass());
 }
 
-void lower(OpPassManager &passes, const CompileOptions &) { passes.addPass(createLowerToLlvmPass()); }
+void lower(OpPassManager &passes, const CompileOptions &) {
+  passes.addPass(createLowerToLlvmPass());
+}
 
 constexpr std::array<Stage, 7> pipeline{{
     {"mx", "inferring shapes", inferShapes},

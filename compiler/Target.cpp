@@ -45,7 +45,10 @@ std::optional<Target> Target::parse(StringRef name) {
   bool host = name == "host";
   llvm::StringMap<bool> available = host ? hostFeatures : featuresOf(name);
   Target target{.cpu = host ? hostCpu : name.str()};
-  target.spareAdders = target.cpu.starts_with("znver") && target.cpu > "znver2";
+  if (target.cpu.starts_with("znver") && target.cpu > "znver2") {
+    target.spareAdders = true;
+    target.prefetchLocality = 3;
+  }
   for (const Level &level : levels) {
     if (!llvm::all_of(level.addedFeatures, [&](StringRef x) { return available.lookup(x); }))
       break;

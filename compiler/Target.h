@@ -17,8 +17,11 @@ struct Target {
   /// f32 values in a vector register, and how many such registers there are.
   int64_t lanes = 0, registers = 0;
   int64_t l2Bytes = 0;
-  /// Whether it has two vector adders beside its two multiply-add units, and can keep all four busy.
+  /// Whether it has two vector adders beside its two multiply-add units, and can keep all four
+  /// busy.
   bool spareAdders = false;
+  /// The hint, as LLVM numbers it, of the prefetch that streams from memory fastest.
+  int prefetchLocality = 2;
 
   static std::optional<Target> parse(llvm::StringRef name);
   /// The target that `op`'s module names, or else the host.

@@ -1,4 +1,5 @@
-// The `tile` attribute of each generated algorithm: chosen by the optimiser, obeyed by the back end.
+// The `tile` attribute of each generated algorithm: chosen by the optimiser, obeyed by the back
+// end.
 #pragma once
 
 #include "llvm/ADT/ArrayRef.h"
@@ -44,6 +45,12 @@ struct WinogradTile {
 /// Weights: (window height, window width, channels).
 struct DepthwiseTile {
   int64_t pixels = 1, lanes = 1;
+};
+
+/// Weights: (window height, channels, window width, filters).
+struct PlanarTile {
+  /// Vectors of pixels, and a divisor of the number of filters.
+  int64_t vectors = 1, filters = 1;
 };
 
 template <typename Tile>

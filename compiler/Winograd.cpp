@@ -6,7 +6,8 @@ namespace remx {
 namespace {
 
 /// The finite interpolation points; one more is at infinity. They come in pairs of opposite sign,
-/// which halves the transforms' arithmetic, and of reciprocal size, which keeps rounding errors low.
+/// which halves the transforms' arithmetic, and of reciprocal size, which keeps rounding errors
+/// low.
 std::vector<double> interpolationPoints(int64_t count) {
   if (count == 4)
     return {1.5, -1.5, 2.0 / 3, -2.0 / 3};
@@ -33,10 +34,20 @@ std::vector<double> vanishingPolynomial(const std::vector<double> &points, size_
   return coefficients;
 }
 
-} // namespace
+struct Matrices {
+  Matrix input, filter, output;
+};
 
-// The Cook-Toom construction, transposed from polynomial multiplication into filtering.
-WinogradTransform::WinogradTransform(int64_t outputs, int64_t taps) : output(outputs) {
+/// The Cook-Toom construction, transposed from polynomial multiplication into filtering.
+Matrices cookToom(int64_t outputs, int64_t taps) {
+  Matrices result{.output = Matrix(outputs)};
+  if (taps == 1) {
+    for (int64_t row = 0; row < outputs; ++row) {
+      result.output[row].resize(outputs);
+      result.output[row][row] = 1;
+    }
+    return {result.output, Matrix(outputs, {1.0}), result.output};
+  }
   std::vector<double> points = interpolationPoints(outputs + taps - 2);
   for (size_t k = 0; k <= points.size(); ++k) {
     auto power = [&](int64_t exponent, int64_t count) {
@@ -47,12 +58,33 @@ WinogradTransform::WinogradTransform(int64_t outputs, int64_t taps) : output(out
       if (other != k)
         scale *= points[k] - points[other];
 
-    input.push_back(vanishingPolynomial(points, k));
-    filter.emplace_back();
+    result.input.push_back(vanishingPolynomial(points, k));
+    result.filter.emplace_back();
     for (int64_t tap = 0; tap < taps; ++tap)
-      filter.back().push_back(power(tap, taps) / scale);
+      result.filter.back().push_back(power(tap, taps) / scale);
     for (int64_t row = 0; row < outputs; ++row)
-      output[row].push_back(power(row, outputs));
+      result.output[row].push_back(power(row, outputs));
+  }
+  return result;
+}
+
+} // namespace
+
+WinogradTransform::WinogradTransform(int64_t outputs, int64_t taps, int64_t stride)
+    : output(outputs) {
+  for (int64_t phase = 0; phase < stride; ++phase) {
+    auto appendSpread = [&](Matrix &target, const Matrix &rows, int64_t length) {
+      for (const std::vector<double> &row : rows) {
+        target.emplace_back(length);
+        for (size_t k = 0; k < row.size(); ++k)
+          target.back()[phase + k * stride] = row[k];
+      }
+    };
+    Matrices part = cookToom(outputs, (taps - phase + stride - 1) / stride);
+    appendSpread(input, part.input, (outputs - 1) * stride + taps);
+    appendSpread(filter, part.filter, taps);
+    for (int64_t row = 0; row < outputs; ++row)
+      output[row].insert(output[row].end(), part.output[row].begin(), part.output[row].end());
   }
 }
 

@@ -9,11 +9,13 @@ namespace remx {
 using Matrix = std::vector<std::vector<double>>;
 
 /// F(m, r) gives m outputs of an r-tap filter from m + r - 1 products, as
-/// `output * ((filter * taps) . (input * samples))`.
+/// `output * ((filter * taps) . (input * samples))`. A filter with a stride is the sum of one such
+/// for each phase of its taps, so it too takes as many products as it reads samples.
 struct WinogradTransform {
   static constexpr int64_t maxPoints = 8;
 
-  WinogradTransform(int64_t outputs, int64_t taps);
+  /// `stride` is at most `taps`.
+  WinogradTransform(int64_t outputs, int64_t taps, int64_t stride);
 
   Matrix input, filter, output;
 };

@@ -22,7 +22,8 @@ std::vector<format::TensorInfo> tensorsOf(ModuleOp module, StringRef table) {
   std::vector<format::TensorInfo> tensors;
   for (ArrayAttr row : rowsOf(module, table)) {
     Type type = cast<TypeAttr>(row[1]).getValue();
-    tensors.push_back({text(row[0]), nn::dtypeOf(getElementTypeOrSelf(type)).value_or(format::DType{})});
+    tensors.push_back(
+        {text(row[0]), nn::dtypeOf(getElementTypeOrSelf(type)).value_or(format::DType{})});
     for (const Expr &extent : nn::shapeOf(type)) {
       const nn::Atom *symbol = extent.asAtom();
       tensors.back().shape.push_back(symbol && symbol->isLeaf() ? symbol->name : extent.str());

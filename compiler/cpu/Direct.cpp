@@ -59,11 +59,12 @@ private:
     constexpr int64_t maxBlockTiles = 64;
     int64_t l2Floats = kernel.target.l2Bytes / 4;
     int64_t weightFloats = kernel.typical(panels * chunks * chunkDepth) * micro.panelWidth();
-    int64_t tileFloats = std::max<int64_t>(
-        1, product.tile.registers.rows * kernel.typical(product.depth) * product.groups);
+    int64_t tileFloats = std::max<int64_t>(1, product.tile.registers.rows *
+                                                  kernel.typical(product.depth) * product.groups);
     int64_t tileCount = std::max<int64_t>(1, kernel.typical(tiles));
-    panelsOutermost = weightFloats > tileFloats * tileCount;
-    streamed = panelsOutermost || weightFloats > l2Floats / 2;
+    // Rows that another core has just written cost far more to fetch than weights that all share.
+    panelsOutermost = weightFloats > 4 * tileFloats * tileCount || (tileCount < 4 && panels != 1);
+    streamed = (panelsOutermost && tileCount > 1) || weightFloats > l2Floats / 2;
 
     // With the weights in L2, a block's input can stay in L1. Otherwise it must be large enough to
     // pay for streaming them.
@@ -104,8 +105,8 @@ private:
       product.store(micro.gatherColumns(sums), positions, group,
                     (panel - group * panelsPerGroup) * micro.panelWidth());
     };
-    micro.sumChunk(part, chunks, partialSums, inBlock, [&] { return micro.zeros(); }, accumulate,
-                   finish);
+    micro.sumChunk(
+        part, chunks, partialSums, inBlock, [&] { return micro.zeros(); }, accumulate, finish);
   }
 
   Kernel &kernel;

@@ -30,9 +30,11 @@ Value combine(Emitter &emitter, Combiner combiner, Value total, Value next) {
   bool real = isa<FloatType>(getElementTypeOrSelf(total));
   switch (combiner) {
   case Combiner::Add:
-    return real ? emitter.make<arith::AddFOp>(total, next) : emitter.make<arith::AddIOp>(total, next);
+    return real ? emitter.make<arith::AddFOp>(total, next)
+                : emitter.make<arith::AddIOp>(total, next);
   case Combiner::Mul:
-    return real ? emitter.make<arith::MulFOp>(total, next) : emitter.make<arith::MulIOp>(total, next);
+    return real ? emitter.make<arith::MulFOp>(total, next)
+                : emitter.make<arith::MulIOp>(total, next);
   case Combiner::Max:
     return real ? pickOrNan(emitter, Predicate::OGT, next, total)
                 : emitter.make<arith::MaxSIOp>(total, next);
@@ -173,8 +175,9 @@ Value Element::emitBlock(Block &block, const Lanes &lanes) {
 Value Element::emit(Operation *op, const Lanes &outer) {
   Lanes lanes = varies(op, outer) ? outer : Lanes(*kernel);
   if (auto read = dyn_cast<nn::ReadOp>(op))
-    return lanes.load(kernel->arrayOf(read.getTensor()), formula->exprsOf(op)[0],
-                      llvm::map_to_vector(read.getGathered(), [&](Value x) { return values.at(x); }));
+    return lanes.load(
+        kernel->arrayOf(read.getTensor()), formula->exprsOf(op)[0],
+        llvm::map_to_vector(read.getGathered(), [&](Value x) { return values.at(x); }));
   if (isa<nn::IndexOp>(op))
     return lanes.eval(formula->exprsOf(op)[0]);
   if (auto when = dyn_cast<nn::WhenOp>(op))

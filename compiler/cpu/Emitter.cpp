@@ -72,7 +72,8 @@ Value Emitter::eval(const Expr &expr) {
                             std::make_move_iterator(scopes.end()));
   scopes.resize(depth + 1);
   OpBuilder::InsertionGuard guard(builder);
-  if (auto inner = llvm::find_if(deeper, [](const Scope &x) { return x.op; }); inner != deeper.end())
+  if (auto inner = llvm::find_if(deeper, [](const Scope &x) { return x.op; });
+      inner != deeper.end())
     builder.setInsertionPoint(inner->op);
   Value value = compute(expr, depth);
   scopes[depth].known[expr] = value;

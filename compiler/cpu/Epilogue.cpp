@@ -1,6 +1,8 @@
 #include "compiler/cpu/Epilogue.h"
 
 #include "compiler/cpu/Element.h"
+#include "compiler/cpu/Microkernel.h"
+#include "dialects/nn/Bodies.h"
 
 using namespace mlir;
 
@@ -26,6 +28,18 @@ void Epilogue::store(ArrayRef<Sum> sums) const {
   const Array &output = kernel.arrayOf(fused ? fused->getResult(0) : result);
   for (auto [sum, value] : llvm::zip(sums, finished))
     sum.lanes.store(value, output, output.offsetOf(sum.position));
+}
+
+void Epilogue::prefetch(const Shape &position, int64_t channels) const {
+  llvm::SmallSetVector<Value, 2> tensors;
+  tensors.insert(fused ? fused->getResult(0) : result);
+  for (nn::ReadOp read : fused ? nn::readsOf(fused) : SmallVector<nn::ReadOp>())
+    if (read.getTensor() != result && nn::isIdentity(read))
+      tensors.insert(read.getTensor());
+  for (Value tensor : tensors) {
+    const Array &array = kernel.arrayOf(tensor);
+    prefetchSpan(kernel, array.base, array.offsetOf(position), channels);
+  }
 }
 
 } // namespace remx::cpu

@@ -24,6 +24,9 @@ public:
   /// Stores in the order given, after all loads, so LLVM can share those that are the same.
   void store(llvm::ArrayRef<Sum> sums) const;
 
+  /// Prefetches `channels` from `position` on, of each tensor that `store` will stream through.
+  void prefetch(const Shape &position, int64_t channels) const;
+
 private:
   Kernel &kernel;
   mlir::Value result, bias;

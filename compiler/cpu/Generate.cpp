@@ -33,6 +33,8 @@ LogicalResult generateBody(cpu::Kernel &kernel, Operation *op) {
     cpu::generateWinograd(kernel, conv);
   else if (conv && conv.getAlgorithm() == nn::Algorithm::Depthwise)
     cpu::generateDepthwise(kernel, conv);
+  else if (conv && conv.getAlgorithm() == nn::Algorithm::Planar)
+    cpu::generatePlanar(kernel, conv);
   else if (matmul && matmul.getAlgorithm() == nn::Algorithm::Direct)
     generateProduct(kernel, cpu::Product(kernel, matmul));
   else if (auto recurrence = dyn_cast<nn::RecurrenceOp>(op))
@@ -48,9 +50,9 @@ struct GenerateCpuPass : impl::GenerateCpuPassBase<GenerateCpuPass> {
   void runOnOperation() override {
     OpBuilder builder(&getContext());
     Type pointer = LLVM::LLVMPointerType::get(&getContext());
-    auto kernelType = LLVM::LLVMFunctionType::get(
-        LLVM::LLVMVoidType::get(&getContext()),
-        {pointer, builder.getI64Type(), builder.getI64Type(), pointer});
+    auto kernelType =
+        LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(&getContext()),
+                                    {pointer, builder.getI64Type(), builder.getI64Type(), pointer});
 
     llvm::StringMap<cpu::LaunchInfo> launches;
     for (auto source : llvm::make_early_inc_range(getOperation().getOps<exec::KernelOp>())) {

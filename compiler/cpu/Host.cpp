@@ -72,27 +72,30 @@ private:
   }
 
   int64_t addStep(Operation *op, const Twine &algorithm, uint64_t flops) {
-    return addRow(stepsAttrName, {builder.getStringAttr(layersOf(op)), builder.getStringAttr(algorithm),
-                                  builder.getI64IntegerAttr(int64_t(flops))});
+    return addRow(stepsAttrName,
+                  {builder.getStringAttr(layersOf(op)), builder.getStringAttr(algorithm),
+                   builder.getI64IntegerAttr(int64_t(flops))});
   }
 
   Value loadField(Value object, size_t offset, Type type) {
     return make<LLVM::LoadOp>(type, advance(object, builder.getI8Type(), int64_t(offset)));
   }
 
-  /// Calls the function `offset` bytes into the table. `result` is null for one that returns nothing.
+  /// Calls the function `offset` bytes into the table. `result` is null for one that returns
+  /// nothing.
   Value callRuntime(size_t offset, Type result, ValueRange arguments) {
     Value slot = make<LLVM::GEPOp>(pointer, builder.getI8Type(), function.getArgument(Table),
                                    LLVM::GEPArg(int32_t(offset)));
     Values operands{make<LLVM::LoadOp>(pointer, slot), function.getArgument(Run)};
     llvm::append_range(operands, arguments);
-    auto type = LLVM::LLVMFunctionType::get(
-        result ? result : LLVM::LLVMVoidType::get(builder.getContext()),
-        llvm::to_vector(ValueRange(operands).drop_front().getTypes()));
+    auto type =
+        LLVM::LLVMFunctionType::get(result ? result : LLVM::LLVMVoidType::get(builder.getContext()),
+                                    llvm::to_vector(ValueRange(operands).drop_front().getTypes()));
     return builder.create<LLVM::CallOp>(type, operands).getResult();
   }
 
-  /// Returns 1 from the program unless `condition` holds, first rejecting by `guard` if it is given.
+  /// Returns 1 from the program unless `condition` holds, first rejecting by `guard` if it is
+  /// given.
   void ensure(Value condition, Value guard = {}) {
     Block *failure = function.addBlock();
     Block *rest = function.addBlock();
@@ -162,7 +165,8 @@ private:
   }
 
   Value addressOf(exec::BufferOp op) {
-    return ensureAllocated(callRuntime(offsetof(abi::HostTable, allocate), pointer, eval(op.getBytes())));
+    return ensureAllocated(
+        callRuntime(offsetof(abi::HostTable, allocate), pointer, eval(op.getBytes())));
   }
 
   Value addressOf(exec::ArenaOp op) {
@@ -203,9 +207,9 @@ private:
 
   void emit(exec::CallOp op) {
     int64_t step = addStep(op, "onednn " + exec::stringifyRoutine(op.getRoutine()), op.getFlops());
-    Value status = callRuntime(offsetof(abi::HostTable, callLibrary), word,
-                               {eval(step), eval(int64_t(op.getRoutine())),
-                                fillFrame(op.getAddresses(), op.getWords())});
+    Value status = callRuntime(
+        offsetof(abi::HostTable, callLibrary), word,
+        {eval(step), eval(int64_t(op.getRoutine())), fillFrame(op.getAddresses(), op.getWords())});
     ensure(make<arith::CmpIOp>(arith::CmpIPredicate::eq, status, eval(0)));
   }
 
@@ -226,7 +230,8 @@ private:
 void generateHost(exec::ProgramOp program, const llvm::StringMap<LaunchInfo> &kernels) {
   OpBuilder builder(program);
   Type pointer = LLVM::LLVMPointerType::get(program.getContext());
-  auto type = LLVM::LLVMFunctionType::get(builder.getI64Type(), {pointer, pointer, pointer, pointer});
+  auto type =
+      LLVM::LLVMFunctionType::get(builder.getI64Type(), {pointer, pointer, pointer, pointer});
   auto function = builder.create<LLVM::LLVMFuncOp>(builder.getUnknownLoc(), entryName, type);
   function.addEntryBlock(builder);
   HostGenerator(function, kernels).generate(program);

@@ -45,9 +45,9 @@ Value Kernel::zeros(int64_t floats) {
   auto global = module.lookupSymbol<LLVM::GlobalOp>(name);
   if (!global) {
     auto top = OpBuilder::atBlockBegin(module.getBody());
-    global = top.create<LLVM::GlobalOp>(
-        module.getLoc(), LLVM::LLVMArrayType::get(f32, size), /*isConstant=*/true,
-        LLVM::Linkage::Internal, name, LLVM::ZeroAttr::get(module.getContext()), abi::alignment);
+    global = top.create<LLVM::GlobalOp>(module.getLoc(), LLVM::LLVMArrayType::get(f32, size),
+                                        /*isConstant=*/true, LLVM::Linkage::Internal, name,
+                                        LLVM::ZeroAttr::get(module.getContext()), abi::alignment);
   }
   return make<LLVM::AddressOfOp>(global);
 }

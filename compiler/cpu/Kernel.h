@@ -52,6 +52,7 @@ private:
 void generateLoopNest(Kernel &kernel, nn::ComputeOp compute);
 void generateWinograd(Kernel &kernel, nn::ConvOp conv);
 void generateDepthwise(Kernel &kernel, nn::ConvOp conv);
+void generatePlanar(Kernel &kernel, nn::ConvOp conv);
 void generateRecurrence(Kernel &kernel, nn::RecurrenceOp recurrence);
 void generateNonzero(Kernel &kernel, nn::NonzeroOp nonzero);
 

@@ -39,19 +39,28 @@ Value Lanes::spread(Value value) const {
 }
 
 Value Lanes::iota(Type element) const {
-  auto numbers = llvm::map_to_vector(llvm::seq(count), [&](int64_t lane) {
-    return APInt(element.getIntOrFloatBitWidth(), lane);
-  });
+  auto numbers = llvm::map_to_vector(
+      llvm::seq(count), [&](int64_t lane) { return APInt(element.getIntOrFloatBitWidth(), lane); });
   return emitter->make<arith::ConstantOp>(
       DenseElementsAttr::get(cast<ShapedType>(typeOf(element)), numbers));
+}
+
+Lanes Lanes::whereNumber(arith::CmpIPredicate predicate, const Expr &bound) const {
+  Type i32 = emitter->builder.getI32Type();
+  Value limit = emitter->make<arith::TruncIOp>(i32, emitter->eval(bound));
+  return where(emitter->make<arith::CmpIOp>(predicate, iota(i32), spread(limit)));
 }
 
 Lanes Lanes::upTo(const Expr &remaining) const {
   if (emitter->ranges.provesNonNegative(remaining - count))
     return *this;
-  Type i32 = emitter->builder.getI32Type();
-  Value limit = emitter->make<arith::TruncIOp>(i32, emitter->eval(nn::min(remaining, count)));
-  return where(emitter->make<arith::CmpIOp>(arith::CmpIPredicate::slt, iota(i32), spread(limit)));
+  return whereNumber(arith::CmpIPredicate::slt, nn::min(remaining, count));
+}
+
+Lanes Lanes::from(const Expr &first) const {
+  if (emitter->ranges.provesNonNegative(-first))
+    return *this;
+  return whereNumber(arith::CmpIPredicate::sge, nn::max(first, 0));
 }
 
 Lanes Lanes::where(Value condition) const {
@@ -153,7 +162,8 @@ Value Lanes::loadStrided(const Array &array, const Expr &offset, const Expr &str
     int64_t lowest = std::min<int64_t>(0, step * (count - 1));
     Value span =
         loadAt(VectorType::get(std::abs(step) * (count - 1) + 1, array.element), offset + lowest);
-    auto picks = llvm::map_to_vector(llvm::seq(count), [&](int64_t k) { return k * step - lowest; });
+    auto picks =
+        llvm::map_to_vector(llvm::seq(count), [&](int64_t k) { return k * step - lowest; });
     return emitter->make<vector::ShuffleOp>(span, span, picks);
   }
   // Separate loads are faster than a gather instruction on every current x86 core.

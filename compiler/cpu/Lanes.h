@@ -24,6 +24,8 @@ public:
 
   /// These lanes, with those from number `remaining` on switched off.
   Lanes upTo(const Expr &remaining) const;
+  /// These lanes, with those before number `first` switched off.
+  Lanes from(const Expr &first) const;
   /// These lanes, with those switched off where `condition` is false.
   Lanes where(mlir::Value condition) const;
   /// Null if every lane is on.
@@ -43,6 +45,8 @@ public:
 
 private:
   mlir::Value iota(mlir::Type element) const;
+  /// Compares the number of each lane with `bound`.
+  Lanes whereNumber(mlir::arith::CmpIPredicate predicate, const Expr &bound) const;
   mlir::Value addresses(const Array &array, const Expr &offset, mlir::ValueRange operands) const;
   mlir::Value loadStored(const Array &array, const Expr &offset, mlir::ValueRange operands) const;
   mlir::Value loadStrided(const Array &array, const Expr &offset, const Expr &stride) const;

@@ -4,6 +4,7 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Signals.h"
 
 #include <fmt/format.h>
 
@@ -35,11 +36,13 @@ llvm::Expected<std::vector<std::byte>> link(llvm::ArrayRef<llvm::SmallString<0>>
   llvm::SmallString<128> folder;
   if (std::error_code error = llvm::sys::fs::createUniqueDirectory("remx-link", folder))
     return llvm::createStringError(error, "cannot make a temporary folder: " + error.message());
-  auto cleanUp = llvm::make_scope_exit([&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
+  auto cleanUp =
+      llvm::make_scope_exit([&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
 
   std::string output = (folder + "/image").str();
-  std::vector<std::string> arguments{"ld.lld", "-pie",        "--no-dynamic-linker", "--threads=1",
-                                     "-e0",    "--oformat=binary", "-o",           output, "-T"};
+  std::vector<std::string> arguments{"ld.lld",      "-pie", "--no-dynamic-linker",
+                                     "--threads=1", "-e0",  "--oformat=binary",
+                                     "-o",          output, "-T"};
   llvm::SmallVector<llvm::StringRef> inputs{script};
   llvm::append_range(inputs, objects);
   for (llvm::StringRef contents : inputs) {
@@ -56,6 +59,8 @@ llvm::Expected<std::vector<std::byte>> link(llvm::ArrayRef<llvm::SmallString<0>>
   auto pointers = llvm::map_to_vector(arguments, [](const std::string &x) { return x.c_str(); });
   {
     std::scoped_lock lock(linkerMutex());
+    // Writing files installs LLVM's signal handlers, which would swallow the application's SIGUSR1.
+    auto restoreSignals = llvm::make_scope_exit([] { llvm::sys::unregisterHandlers(); });
     if (lld::lldMain(pointers, stream, stream, {{lld::Gnu, &lld::elf::link}}).retCode != 0)
       return llvm::createStringError(messages);
   }

@@ -46,7 +46,8 @@ public:
     Expr points = 1;
     for (const Loop &loop : loops)
       points *= loop.extent;
-    double perPoint = cyclesWith(vectorLoop()) / double(std::max<int64_t>(kernel.typical(points), 1));
+    double perPoint =
+        cyclesWith(vectorLoop()) / double(std::max<int64_t>(kernel.typical(points), 1));
     kernel.launch.cycles = nn::floorDiv(points * int64_t(std::ceil(perPoint * 64)), 64);
 
     Element element(kernel, formula);
@@ -71,7 +72,8 @@ private:
 
   void forEachExpr(llvm::function_ref<void(const Expr &)> visit) {
     visit(outputOffset);
-    formula.compute.getBody()->walk([&](Operation *op) { llvm::for_each(formula.exprsOf(op), visit); });
+    formula.compute.getBody()->walk(
+        [&](Operation *op) { llvm::for_each(formula.exprsOf(op), visit); });
   }
 
   void replace(const Loop &loop, const Expr &value) {
@@ -141,8 +143,8 @@ private:
   /// Estimates the whole nest with `vector` as the vector loop, or with none.
   double cyclesWith(const Loop *vector) {
     auto vectorsIn = [&](const Expr &extent) {
-      return double(llvm::divideCeil(std::max<int64_t>(kernel.typical(extent), 1),
-                                     kernel.target.lanes));
+      return double(
+          llvm::divideCeil(std::max<int64_t>(kernel.typical(extent), 1), kernel.target.lanes));
     };
     auto roundsOver = [&](llvm::function_ref<bool(const Loop &)> isUsed) {
       double rounds = 1;
@@ -168,8 +170,8 @@ private:
           rounds *= vectorsIn(range[1]) + 2;
         } else {
           bool ragged = inLanes && (range[0] + 2 * range[1]).usesIndex(vector->id());
-          rounds *= double(std::max<int64_t>(kernel.typical(range[1] - range[0]), 1)) *
-                    (ragged ? 4 : 1);
+          rounds *=
+              double(std::max<int64_t>(kernel.typical(range[1] - range[0]), 1)) * (ragged ? 4 : 1);
         }
       }
       double each = isa<math::MathDialect>(op->getDialect()) || isa<arith::DivFOp>(op) ? 8 : 0.5;
@@ -219,10 +221,12 @@ private:
     // Loops that reductions use go outside the rest, so that no reduction is done twice.
     std::map<unsigned, int> depths;
     for (const Loop &loop : loops)
-      depths[loop.id()] = (feedsReduction(loop) ? 0 : 3) +
-                          (&loop == best ? 1 : best && completesCacheLines(loop, *best) ? 2 : 0);
-    llvm::stable_sort(loops,
-                      [&](const Loop &a, const Loop &b) { return depths[a.id()] < depths[b.id()]; });
+      depths[loop.id()] =
+          (feedsReduction(loop) ? 0 : 3) + (&loop == best                              ? 1
+                                            : best && completesCacheLines(loop, *best) ? 2
+                                                                                       : 0);
+    llvm::stable_sort(
+        loops, [&](const Loop &a, const Loop &b) { return depths[a.id()] < depths[b.id()]; });
   }
 
   /// How many of the outer loops are shared out between threads.
@@ -280,6 +284,8 @@ private:
 
 } // namespace
 
-void generateLoopNest(Kernel &kernel, nn::ComputeOp compute) { LoopNest(kernel, compute).generate(); }
+void generateLoopNest(Kernel &kernel, nn::ComputeOp compute) {
+  LoopNest(kernel, compute).generate();
+}
 
 } // namespace remx::cpu

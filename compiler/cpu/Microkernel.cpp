@@ -23,6 +23,13 @@ void storeVector(Kernel &kernel, Value value, Value base, const Expr &offset) {
                                        sizeof(float));
 }
 
+void prefetchSpan(Kernel &kernel, Value address, const Expr &offset, int64_t floats) {
+  for (int64_t line = 0; line < floats; line += cacheLineFloats)
+    kernel.builder.create<LLVM::Prefetch>(kernel.advance(address, kernel.f32, offset + line),
+                                          /*rw=*/0, /*hint=*/kernel.target.prefetchLocality,
+                                          /*cache=*/1);
+}
+
 int64_t unaliased(int64_t floats) {
   return int64_t(llvm::divideCeil(floats, cacheLineFloats) | 1) * cacheLineFloats;
 }
@@ -38,10 +45,7 @@ Prefetch Prefetch::following(Kernel &kernel, Value current, const Expr &steps, i
 }
 
 void Prefetch::emit(Kernel &kernel, const Expr &step, int64_t steps) const {
-  for (int64_t line = 0; line < steps * floatsPerStep; line += cacheLineFloats)
-    kernel.builder.create<LLVM::Prefetch>(
-        kernel.advance(base, kernel.f32, offset + step * floatsPerStep + line), /*rw=*/0, /*hint=*/2,
-        /*cache=*/1);
+  prefetchSpan(kernel, base, offset + step * floatsPerStep, steps * floatsPerStep);
 }
 
 Microkernel::Microkernel(Kernel &kernel, const RegisterTile &tile)
@@ -55,7 +59,8 @@ Values Microkernel::zeros() const {
 /// The `split` floats at `offset`, repeated through a vector.
 Value Microkernel::broadcast(Value row, const Expr &offset) const {
   if (tile.split == 1)
-    return kernel.make<vector::BroadcastOp>(vectorType, Lanes(kernel).load({row, kernel.f32}, offset));
+    return kernel.make<vector::BroadcastOp>(vectorType,
+                                            Lanes(kernel).load({row, kernel.f32}, offset));
   Value group = kernel.make<LLVM::LoadOp>(VectorType::get(tile.split, kernel.f32),
                                           kernel.advance(row, kernel.f32, offset), sizeof(float));
   auto repeated = llvm::map_to_vector(llvm::seq(kernel.target.lanes),

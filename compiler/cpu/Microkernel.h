@@ -1,5 +1,5 @@
-// The inner loop of a matrix product: a tile of sums in registers, fed by broadcasts from the rows of
-// one operand and by vectors from a packed panel of the other.
+// The inner loop of a matrix product: a tile of sums in registers, fed by broadcasts from the rows
+// of one operand and by vectors from a packed panel of the other.
 #pragma once
 
 #include "compiler/Tiles.h"
@@ -9,12 +9,14 @@ namespace remx::cpu {
 
 /// Weights to draw into the L2 cache during a product, evenly over its steps.
 struct Prefetch {
-  /// The weights that follow the `steps` of `stepFloats` at `current`. `tiles` tiles use the current
-  /// ones in turn, and each fetches its share; this is the share of tile `number`.
+  /// The weights that follow the `steps` of `stepFloats` at `current`. `tiles` tiles use the
+  /// current ones in turn, and each fetches its share; this is the share of tile `number`.
   static Prefetch following(Kernel &kernel, mlir::Value current, const Expr &steps,
                             int64_t stepFloats, const Expr &number, int64_t tiles);
   /// What is left once `steps` are done.
-  Prefetch after(const Expr &steps) const { return {base, offset + steps * floatsPerStep, floatsPerStep}; }
+  Prefetch after(const Expr &steps) const {
+    return {base, offset + steps * floatsPerStep, floatsPerStep};
+  }
   void emit(Kernel &kernel, const Expr &step, int64_t steps = 1) const;
 
   mlir::Value base;
@@ -59,6 +61,9 @@ private:
 /// Whole vectors of f32, in scratch memory or packed weights.
 mlir::Value loadVector(Kernel &kernel, mlir::Value base, const Expr &offset);
 void storeVector(Kernel &kernel, mlir::Value value, mlir::Value base, const Expr &offset);
+
+/// Draws `floats` from `address` on into the L2 cache.
+void prefetchSpan(Kernel &kernel, mlir::Value address, const Expr &offset, int64_t floats);
 
 /// At least `floats`, and an odd number of cache lines: rows that far apart share no cache set.
 int64_t unaliased(int64_t floats);

@@ -87,7 +87,8 @@ std::unique_ptr<llvm::Module> translate(ModuleOp source, llvm::LLVMContext &cont
   return module;
 }
 
-SmallString<0> generateCode(llvm::Module &module, const Target &target, llvm::CodeGenFileType type) {
+SmallString<0> generateCode(llvm::Module &module, const Target &target,
+                            llvm::CodeGenFileType type) {
   std::unique_ptr<llvm::TargetMachine> machine = makeMachine(target);
   optimize(module, *machine);
   SmallString<0> file;
@@ -98,8 +99,8 @@ SmallString<0> generateCode(llvm::Module &module, const Target &target, llvm::Co
   return file;
 }
 
-/// Compiles `module` in parts, each on a thread of its own. A context serves one thread, so each part
-/// moves to a new one as bitcode.
+/// Compiles `module` in parts, each on a thread of its own. A context serves one thread, so each
+/// part moves to a new one as bitcode.
 SmallVector<SmallString<0>> generateObjects(llvm::Module &module, const Target &target) {
   constexpr unsigned instructionsPerThread = 1000;
   unsigned threads = std::clamp(module.getInstructionCount() / instructionsPerThread, 1U,

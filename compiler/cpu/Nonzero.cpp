@@ -16,7 +16,8 @@ void generateNonzero(Kernel &kernel, nn::NonzeroOp nonzero) {
   // Every position is written, but only a true one is kept, so the loop has no branch.
   Values count = kernel.loop(0, length, {kernel.eval(0)}, [&](const Expr &at, const Values &kept) {
     scalar.store(kernel.eval(at), positions, kernel.let(kept[0]));
-    Value step = kernel.make<arith::ExtUIOp>(positions.element, scalar.load(mask, mask.offsetOf(at)));
+    Value step =
+        kernel.make<arith::ExtUIOp>(positions.element, scalar.load(mask, mask.offsetOf(at)));
     return Values{kernel.make<arith::AddIOp>(kept[0], step)};
   });
   scalar.store(count[0], positions, -1);

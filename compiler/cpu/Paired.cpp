@@ -31,7 +31,8 @@ Value PairedRows::rowAddress(const Expr &plane, const Expr &slot) const {
 }
 
 Value PairedRows::weightsAt(const Expr &plane, const Expr &panel, const Expr &step) const {
-  return kernel.advance(weights.base, kernel.f32, weights.offsetOf({panel, plane, 1 + 3 * step, 0}));
+  return kernel.advance(weights.base, kernel.f32,
+                        weights.offsetOf({panel, plane, 1 + 3 * step, 0}));
 }
 
 Expr PairedRows::rowTermsAt(const Expr &plane, const Expr &number) const {
@@ -42,7 +43,8 @@ Value PairedRows::broadcast(const Array &array, const Expr &offset) const {
   return kernel.make<vector::BroadcastOp>(vectorType, Lanes(kernel).load(array, offset));
 }
 
-Value PairedRows::combineEach(Values vectors, llvm::function_ref<Value(Value, Value)> combine) const {
+Value PairedRows::combineEach(Values vectors,
+                              llvm::function_ref<Value(Value, Value)> combine) const {
   auto alternate = [&](int64_t first) {
     return llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) { return first + 2 * lane; });
   };
@@ -51,7 +53,8 @@ Value PairedRows::combineEach(Values vectors, llvm::function_ref<Value(Value, Va
     for (size_t at = 0; at < vectors.size(); at += 2) {
       Value next = vectors[std::min(at + 1, vectors.size() - 1)];
       Value even = kernel.make<vector::ShuffleOp>(vectors[at], next, alternate(0));
-      merged.push_back(combine(even, kernel.make<vector::ShuffleOp>(vectors[at], next, alternate(1))));
+      merged.push_back(
+          combine(even, kernel.make<vector::ShuffleOp>(vectors[at], next, alternate(1))));
     }
     vectors = merged;
   }
@@ -59,7 +62,7 @@ Value PairedRows::combineEach(Values vectors, llvm::function_ref<Value(Value, Va
 }
 
 /// Leaves the largest power of two in each row at `terms`, and its reciprocal after it. Magnitudes
-/// are compared as integers, where NaN and infinity need no care: they reach the sums by themselves.
+/// are compared as integers. A NaN or an infinity makes the sums of its row NaN whatever the scale.
 void PairedRows::findScales(const Expr &plane, const Expr &terms, const Values &sources) const {
   auto integers = VectorType::get(lanes, kernel.builder.getI32Type());
   auto bits = [&](int64_t value) { return kernel.constant(double(value), integers); };
@@ -133,7 +136,8 @@ Values PairedRows::start(const Expr &plane, const Expr &number, const Expr &pane
 Values PairedRows::accumulate(const Values &initial, const Expr &plane, const Expr &number,
                               const Expr &panel, const Expr &firstStep, int64_t count,
                               const Prefetch &prefetch) const {
-  Array block{kernel.advance(rowAddress(plane, number * tile.rows), kernel.f32, firstStep), kernel.f32};
+  Array block{kernel.advance(rowAddress(plane, number * tile.rows), kernel.f32, firstStep),
+              kernel.f32};
   Value first = weightsAt(plane, panel, firstStep);
   return kernel.loop(0, count, initial, [&](const Expr &step, Values sums) {
     auto weightsOf = [&](int64_t part) {
@@ -173,8 +177,8 @@ Values PairedRows::finish(Values sums, const Expr &plane, const Expr &number,
   for (int64_t row = 0; row < tile.rows; ++row) {
     Value rowScale = broadcast(rowTerms, rowTermsAt(plane, number) + row);
     for (int64_t v = 0; v < tile.vectors; ++v) {
-      Value columnScale =
-          loadVector(kernel, weights.base, weights.offsetOf({panel, plane, 1 + 3 * third, v * lanes}));
+      Value columnScale = loadVector(kernel, weights.base,
+                                     weights.offsetOf({panel, plane, 1 + 3 * third, v * lanes}));
       Value &sum = sums[row * tile.vectors + v];
       sum = kernel.make<arith::MulFOp>(kernel.make<arith::MulFOp>(sum, columnScale), rowScale);
     }

@@ -6,8 +6,9 @@
 // thirds of the depth are paired like this and the rest multiplied plainly, which fills two adders
 // and two multipliers alike: three products a cycle instead of two.
 //
-// Adding a to b keeps the precision of both only if they are of like size, so each operand is scaled
-// first, by powers of two, which is exact. Packing does that for the weights, and `balance` for rows.
+// Adding a to b keeps the precision of both only if they are of like size, so each operand is
+// scaled first, by powers of two, which is exact. Packing does that for the weights, and `balance`
+// for rows.
 #pragma once
 
 #include "compiler/cpu/Microkernel.h"

@@ -34,8 +34,10 @@ SmallVector<Shape> Product::rowPositions(const Shape &batchPosition, const Expr 
   Expr line = lines.empty() ? 0 : nn::floorDiv(number, tilesPerRun());
   Expr start = (number - line * tilesPerRun()) * count;
   // Where it can, the last tile steps back to end with the run, and its rows stay evenly spaced.
+  // A staged product has no use for that, and may be storing over its addend, which allows no
+  // overlap.
   bool whole = nn::exactDiv(length, count).has_value();
-  bool full = whole || (length.isConstant() && length.constantTerm() >= count);
+  bool full = whole || (!depthScales && length.isConstant() && length.constantTerm() >= count);
   start = kernel.let(full && !whole ? nn::min(start, length - count) : start);
   if (full)
     kernel.ranges.set(idOf(start), length - count + 1);
@@ -61,7 +63,8 @@ Shape Product::inputIndices(const Shape &position, ArrayRef<Expr> tap, const Exp
   return indices;
 }
 
-Values Product::rowPointers(ArrayRef<Shape> positions, ArrayRef<Expr> tap, const Expr &channel) const {
+Values Product::rowPointers(ArrayRef<Shape> positions, ArrayRef<Expr> tap,
+                            const Expr &channel) const {
   const Array &array = kernel.arrayOf(input);
   return llvm::map_to_vector(positions, [&](const Shape &position) {
     Shape indices = inputIndices(position, tap, channel);
@@ -75,9 +78,18 @@ Values Product::rowPointers(ArrayRef<Shape> positions, ArrayRef<Expr> tap, const
       }
     Value pointer = kernel.advance(array.base, kernel.f32, array.offsetOf(indices));
     Value inside = kernel.test(conditions);
-    return inside ? kernel.make<arith::SelectOp>(inside, pointer, kernel.zeros(depth.constantTerm()))
-                  : pointer;
+    return inside
+               ? kernel.make<arith::SelectOp>(inside, pointer, kernel.zeros(depth.constantTerm()))
+               : pointer;
   });
+}
+
+void Product::prefetchOutput(ArrayRef<Shape> positions, const Expr &firstChannel,
+                             int64_t count) const {
+  for (Shape position : positions) {
+    position.insert(position.begin() + channelAxis, firstChannel);
+    epilogue.prefetch(position, count);
+  }
 }
 
 void Product::store(const Values &sums, ArrayRef<Shape> positions, const Expr &group,

@@ -1,6 +1,6 @@
 // A convolution or matmul seen as a matrix product and cut into register tiles. Rows are output
-// pixels, or the rows of a matrix; columns are output channels; the sum runs over the window and the
-// input channels.
+// pixels, or the rows of a matrix; columns are output channels; the sum runs over the window and
+// the input channels.
 #pragma once
 
 #include "compiler/Tiles.h"
@@ -23,6 +23,9 @@ public:
   /// Runs the epilogue on a tile whose first column is `firstColumn` of `group`.
   void store(const Values &sums, llvm::ArrayRef<Shape> positions, const Expr &group,
              const Expr &firstColumn) const;
+  /// Prefetches what `store` will touch, for `count` columns from `firstChannel` on.
+  void prefetchOutput(llvm::ArrayRef<Shape> positions, const Expr &firstChannel,
+                      int64_t count) const;
 
   Expr tiles() const { return nn::product(lines) * tilesPerRun(); }
   int64_t taps() const { return window[0] * window[1]; }
@@ -43,7 +46,8 @@ private:
   Kernel &kernel;
   nn::ConvOp conv;
   Epilogue epilogue;
-  /// The axes of the rows: those that no tile crosses, then those that tiles cut up without a break.
+  /// The axes of the rows: those that no tile crosses, then those that tiles cut up without a
+  /// break.
   Shape lines, run;
 };
 

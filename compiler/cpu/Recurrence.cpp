@@ -22,13 +22,15 @@ public:
     Expr tiles = nn::ceilDiv(stateShape[1], tile.rows);
     kernel.launch.algorithm = "recurrence";
     kernel.launch.cycles = stateShape[0] * tiles * steps * panels * micro.cycles(hidden);
-    kernel.forItems(stateShape[0], tiles, [&](const Shape &at, const Expr &first, const Expr &last) {
-      kernel.loop(first, last, [&](const Expr &number) {
-        kernel.loop(0, steps, [&](const Expr &step) {
-          kernel.loop(0, panels, [&](const Expr &panel) { advance(at[0], number, step, panel); });
+    kernel.forItems(
+        stateShape[0], tiles, [&](const Shape &at, const Expr &first, const Expr &last) {
+          kernel.loop(first, last, [&](const Expr &number) {
+            kernel.loop(0, steps, [&](const Expr &step) {
+              kernel.loop(0, panels,
+                          [&](const Expr &panel) { advance(at[0], number, step, panel); });
+            });
+          });
         });
-      });
-    });
   }
 
 private:
@@ -71,9 +73,11 @@ private:
   }
 
   /// Where the states of one sequence are before `step`.
-  Values oldStates(const Expr &direction, const Expr &sequence, const Expr &step, const Expr &time) {
+  Values oldStates(const Expr &direction, const Expr &sequence, const Expr &step,
+                   const Expr &time) {
     Value started = kernel.test(step - 1);
-    Values latest{addressOf(op.getOutput(), {time - 1 + 2 * direction, sequence, direction * hidden})};
+    Values latest{
+        addressOf(op.getOutput(), {time - 1 + 2 * direction, sequence, direction * hidden})};
     if (op.getStates().size() == 2)
       latest.push_back(addressOf(op.getFinalStates()[1], {direction, sequence, 0}));
     for (auto [address, initial] : llvm::zip(latest, op.getStates()))
@@ -102,7 +106,9 @@ private:
       if (!nn::exactDiv(hidden, vectorsPerGate * width))
         lanes = lanes.upTo(hidden - unit);
       auto load = [&](Value address) { return lanes.load({address, kernel.f32}, unit); };
-      auto store = [&](Value value, Value address) { lanes.store(value, {address, kernel.f32}, unit); };
+      auto store = [&](Value value, Value address) {
+        lanes.store(value, {address, kernel.f32}, unit);
+      };
 
       // A short last tile repeats its last sequence, so all rows are computed before any is stored.
       SmallVector<Values> updated;
@@ -110,7 +116,8 @@ private:
         Values x;
         Values h;
         for (int64_t gate = 0; gate < gates; ++gate) {
-          x.push_back(load(addressOf(op.getInput(), {time, sequence, (direction * gates + gate) * hidden})));
+          x.push_back(load(
+              addressOf(op.getInput(), {time, sequence, (direction * gates + gate) * hidden})));
           h.push_back(add(sums[row * tile.vectors + gate * vectorsPerGate + v],
                           load(addressOf(op.getBias(), {direction, gate * hidden}))));
         }

@@ -1,5 +1,5 @@
-// A product by the paired method, whose rows are first staged in scratch memory. A window's taps are
-// gathered into its row on the way, and a fused prologue is applied.
+// A product by the paired method, whose rows are first staged in scratch memory. A window's taps
+// are gathered into its row on the way, and a fused prologue is applied.
 //
 //   for each block of row tiles
 //     stage and balance its rows
@@ -9,6 +9,7 @@
 #include "compiler/cpu/Element.h"
 #include "compiler/cpu/Paired.h"
 #include "compiler/cpu/Product.h"
+#include "dialects/nn/Bodies.h"
 
 using namespace mlir;
 
@@ -25,7 +26,8 @@ public:
         streamed(panels * micro.panelWidth() * rowBytes > kernel.target.l2Bytes / 2),
         blockTiles(chooseBlockTiles()),
         rows(kernel, tile, blockTiles * tile.rows, product.weights, product.depthScales),
-        chunk(product.tile.chunk ? product.tile.chunk : rows.steps()), chunks(rows.steps() / chunk) {
+        chunk(product.tile.chunk ? product.tile.chunk : rows.steps()),
+        chunks(rows.steps() / chunk) {
     if (chunks != 1)
       partialSums = kernel.allocateScratch(blockTiles * micro.floats());
   }
@@ -44,7 +46,8 @@ public:
     }
     kernel.forItems({}, tiles, [&](const Shape &, const Expr &first, const Expr &last) {
       kernel.loop(
-          first, last, [&](const Expr &start) { multiplyBlock(start, last, 0, panels); }, blockTiles);
+          first, last, [&](const Expr &start) { multiplyBlock(start, last, 0, panels); },
+          blockTiles);
     });
   }
 
@@ -66,7 +69,8 @@ private:
     kernel.loop(0, count, [&](const Expr &slot) { stageTile(start + slot, slot); });
     kernel.loop(firstPanel, lastPanel, [&](const Expr &panel) {
       kernel.loop(0, chunks, [&](const Expr &part) {
-        kernel.loop(0, count, [&](const Expr &slot) { multiplyTile(start + slot, slot, panel, part); });
+        kernel.loop(0, count,
+                    [&](const Expr &slot) { multiplyTile(start + slot, slot, panel, part); });
       });
     });
   }
@@ -102,11 +106,37 @@ private:
     return Element(kernel, formula).finish(lanes);
   }
 
+  /// Staging and the epilogue do too little arithmetic to hide the wait for memory, so the product
+  /// of each panel fetches its share of the next block's input and output.
+  void prefetchTile(const Expr &number, const Expr &panel) {
+    SmallVector<Shape> positions = product.rowPositions({}, number);
+    int64_t rowCount = kernel.typical(tiles) * tile.rows;
+    if (isFarFromCache(rowCount * panels * micro.panelWidth()))
+      product.prefetchOutput(positions, panel * micro.panelWidth(), micro.panelWidth());
+
+    Value source = prologue ? Value() : product.input;
+    for (nn::ReadOp read : prologue ? nn::readsOf(prologue) : SmallVector<nn::ReadOp>())
+      if (nn::isIdentity(read))
+        source = read.getTensor();
+    constexpr int64_t maxShare = 256;
+    auto share = int64_t(llvm::alignTo(llvm::divideCeil(product.depth.constantTerm(), panels), 16));
+    if (!source || product.taps() > 1 || share > maxShare ||
+        !isFarFromCache(rowCount * rowBytes / 4))
+      return;
+    const Array &array = kernel.arrayOf(source);
+    for (const Shape &position : positions)
+      prefetchSpan(kernel, array.base,
+                   array.offsetOf(product.inputIndices(position, {0, 0}, panel * share)), share);
+  }
+
+  bool isFarFromCache(int64_t floats) const { return floats * 4 > 4 * kernel.target.l2Bytes; }
+
   void multiplyTile(const Expr &number, const Expr &slot, const Expr &panel, const Expr &part) {
     Prefetch prefetch;
     if (streamed)
       prefetch = Prefetch::following(kernel, rows.weightsAt(0, panel, part * chunk), chunk,
                                      3 * micro.panelWidth(), slot, blockTiles);
+    kernel.when(kernel.test(-part), [&] { prefetchTile(number + blockTiles, panel); });
     micro.sumChunk(
         part, chunks, partialSums, slot, [&] { return rows.start(0, slot, panel); },
         [&](const Values &sums) {

@@ -76,7 +76,8 @@ Values transformInput(Kernel &kernel, const Matrix &matrix, const Values &sample
 /// products at p and -p, so those are computed once.
 Values transformOutput(Kernel &kernel, Matrix matrix, Values products) {
   for (size_t k = 0; k + 1 < products.size(); ++k) {
-    if (!llvm::all_of(matrix, [&](const Row &row) { return std::abs(row[k]) == std::abs(row[k + 1]); }))
+    if (!llvm::all_of(matrix,
+                      [&](const Row &row) { return std::abs(row[k]) == std::abs(row[k + 1]); }))
       continue;
     Value sum = kernel.make<arith::AddFOp>(products[k], products[k + 1]);
     products[k + 1] = kernel.make<arith::SubFOp>(products[k], products[k + 1]);
@@ -86,19 +87,20 @@ Values transformOutput(Kernel &kernel, Matrix matrix, Values products) {
           row[k] == row[k + 1] ? std::pair(row[k], 0.0) : std::pair(0.0, row[k]);
     ++k;
   }
-  return llvm::map_to_vector(matrix,
-                             [&](const Row &row) { return linearCombination(kernel, row, products); });
+  return llvm::map_to_vector(
+      matrix, [&](const Row &row) { return linearCombination(kernel, row, products); });
 }
 
-/// Applies `down` to each column of a grid that `at` loads, then `across` to each row of the result,
-/// and hands `use` each finished row, last first.
+/// Applies `down` to each column of a grid that `at` loads, then `across` to each row of the
+/// result, and hands `use` each finished row, last first.
 void transformGrid(int64_t high, int64_t wide, llvm::function_ref<Value(int64_t, int64_t)> at,
                    llvm::function_ref<Values(const Values &)> down,
                    llvm::function_ref<Values(const Values &)> across,
                    llvm::function_ref<void(int64_t, const Values &)> use) {
   SmallVector<Values> columns;
   for (int64_t x = 0; x < wide; ++x)
-    columns.push_back(down(llvm::map_to_vector(llvm::seq(high), [&](int64_t y) { return at(y, x); })));
+    columns.push_back(
+        down(llvm::map_to_vector(llvm::seq(high), [&](int64_t y) { return at(y, x); })));
   for (auto y = int64_t(columns[0].size()); y-- > 0;)
     use(y, across(llvm::map_to_vector(columns, [&](const Values &column) { return column[y]; })));
 }
@@ -107,11 +109,13 @@ class WinogradGenerator {
 public:
   WinogradGenerator(Kernel &kernel, nn::ConvOp conv)
       : kernel(kernel), conv(conv), tile(tileOf<WinogradTile>(conv)), micro(kernel, tile.registers),
-        vertical(tile.height, conv.getWindow()[0]), horizontal(tile.width, conv.getWindow()[1]),
+        vertical(tile.height, conv.getWindow()[0], conv.getStrides()[0]),
+        horizontal(tile.width, conv.getWindow()[1], conv.getStrides()[1]),
         in(nn::shapeOf(conv.getInput())), out(nn::shapeOf(conv.getResult())),
         grid{out[0], nn::ceilDiv(out[2], tile.height), nn::ceilDiv(out[3], tile.width)},
-        high(int64_t(vertical.input.size())), wide(int64_t(horizontal.input.size())),
-        depth(in[1].constantTerm()), rowFloats(int64_t(llvm::alignTo(depth, kernel.target.lanes))),
+        panels(nn::ceilDiv(out[1], micro.panelWidth())), high(int64_t(vertical.input.size())),
+        wide(int64_t(horizontal.input.size())), depth(in[1].constantTerm()),
+        rowFloats(int64_t(llvm::alignTo(depth, kernel.target.lanes))),
         productFloats(int64_t(llvm::alignTo(micro.panelWidth(), kernel.target.lanes))),
         samplePlane(unaliased(tile.block * rowFloats)),
         productPlane(unaliased(tile.block * productFloats)),
@@ -124,16 +128,16 @@ public:
 
   void generate() {
     Expr patches = nn::product(grid);
-    Expr panels = nn::ceilDiv(out[1], micro.panelWidth());
     int64_t rows = tile.registers.rows;
-    kernel.launch.algorithm = fmt::format("winograd {}x{}{}", tile.height, tile.width, paired ? " paired" : "");
+    kernel.launch.algorithm =
+        fmt::format("winograd {}x{}{}", tile.height, tile.width, paired ? " paired" : "");
     kernel.launch.cycles = nn::ceilDiv(patches, rows) * panels * micro.cycles(high * wide * depth);
 
     auto block = [&](const Expr &start, const Expr &limit, const Expr &first, const Expr &last) {
       Expr count = kernel.let(nn::min(limit - start, tile.block));
       kernel.loop(0, count, [&](const Expr &slot) { transformPatch(start + slot, slot); });
       kernel.loop(first, last, [&](const Expr &panel) {
-        multiply(count, panel, first);
+        multiply(start, count, panel, first);
         kernel.loop(0, count, [&](const Expr &slot) { finishPatch(start + slot, slot, panel); });
       });
     };
@@ -157,8 +161,9 @@ public:
 
 private:
   Value sampleAddress(const Expr &point, const Expr &slot) {
-    return paired ? paired->rowAddress(point, slot)
-                  : kernel.advance(samples.base, kernel.f32, point * samplePlane + slot * rowFloats);
+    return paired
+               ? paired->rowAddress(point, slot)
+               : kernel.advance(samples.base, kernel.f32, point * samplePlane + slot * rowFloats);
   }
 
   Values tileSamples(const Expr &point, const Expr &number) {
@@ -181,13 +186,13 @@ private:
   void transformPatch(const Expr &patch, const Expr &slot) {
     const Array &input = kernel.arrayOf(conv.getInput());
     Shape origin = originOf(patch);
-    Expr top = origin[1] - conv.getPads()[0];
-    Expr left = origin[2] - conv.getPads()[1];
+    Expr top = origin[1] * conv.getStrides()[0] - conv.getPads()[0];
+    Expr left = origin[2] * conv.getStrides()[1] - conv.getPads()[1];
     Values pixels;
     for (int64_t y = 0; y < high; ++y)
       for (int64_t x = 0; x < wide; ++x) {
-        Value pixel =
-            kernel.advance(input.base, kernel.f32, input.offsetOf({origin[0], 0, top + y, left + x}));
+        Value pixel = kernel.advance(input.base, kernel.f32,
+                                     input.offsetOf({origin[0], 0, top + y, left + x}));
         Value inside = kernel.test({top + y, in[2] - 1 - top - y, left + x, in[3] - 1 - left - x});
         pixels.push_back(inside ? kernel.make<arith::SelectOp>(inside, pixel, kernel.zeros(depth))
                                 : pixel);
@@ -200,7 +205,9 @@ private:
         lanes = lanes.upTo(depth - start);
       transformGrid(
           high, wide,
-          [&](int64_t y, int64_t x) { return lanes.load({pixels[y * wide + x], kernel.f32}, channel); },
+          [&](int64_t y, int64_t x) {
+            return lanes.load({pixels[y * wide + x], kernel.f32}, channel);
+          },
           [&](const Values &column) { return transformInput(kernel, vertical.input, column); },
           [&](const Values &row) { return transformInput(kernel, horizontal.input, row); },
           [&](int64_t y, const Values &row) {
@@ -212,7 +219,8 @@ private:
   }
 
   /// A last tile that is not full also multiplies stale rows, whose products are never read.
-  void multiply(const Expr &count, const Expr &panel, const Expr &firstPanel) {
+  void multiply(const Expr &firstPatch, const Expr &count, const Expr &panel,
+                const Expr &firstPanel) {
     Expr tiles = tile.block == tile.registers.rows ? 1 : nn::ceilDiv(count, tile.registers.rows);
     kernel.loop(0, high * wide, [&](const Expr &point) {
       // Rows are balanced just before their first use, which then finds them in the nearest cache.
@@ -223,10 +231,47 @@ private:
           });
         });
       kernel.loop(0, tiles, [&](const Expr &number) {
+        prefetchPixels(firstPatch, point * (tile.block / tile.registers.rows) + number, panel);
         Expr start = point * productPlane + number * tile.registers.rows * productFloats;
         for (auto [position, sum] : llvm::enumerate(multiplyTile(point, number, panel)))
           storeVector(kernel, sum, products.base, start + int64_t(position) * kernel.target.lanes);
       });
+    });
+  }
+
+  /// The transforms do too little arithmetic to hide the wait for a large image, so its pixels are
+  /// fetched during the products: this block's output, and this panel's share of the next block's
+  /// input. Each tile's product, numbered `turn` within its panel, fetches a row of a patch or a
+  /// few.
+  void prefetchPixels(const Expr &firstPatch, const Expr &turn, const Expr &panel) {
+    auto isLarge = [&](Value tensor) {
+      return kernel.typical.elements(tensor) * 4 > kernel.target.l2Bytes;
+    };
+    bool input = isLarge(conv.getInput());
+    bool output = isLarge(conv.getResult());
+    if (!input && !output)
+      return;
+    auto share = int64_t(llvm::alignTo(llvm::divideCeil(depth, kernel.typical(panels)), 16));
+    auto perTurn = int64_t(llvm::divideCeil(tile.registers.rows * tile.height, high * wide));
+    Expr end = nn::min((turn + 1) * perTurn, tile.block * tile.height);
+    kernel.loop(turn * perTurn, end, [&](const Expr &row) {
+      Expr patch = firstPatch + nn::floorDiv(row, tile.height);
+      Expr y = nn::mod(row, tile.height);
+      Shape now = originOf(patch);
+      Shape next = originOf(patch + tile.block);
+      const Array &array = kernel.arrayOf(conv.getInput());
+      // The patches above and to the left bring the rest of a patch's input.
+      ArrayRef<int64_t> strides = conv.getStrides();
+      Expr top = (next[1] + y - tile.height) * strides[0] + high - conv.getPads()[0];
+      Expr left = (next[2] - tile.width) * strides[1] + wide - conv.getPads()[1];
+      for (int64_t down = 0; input && down < strides[0]; ++down)
+        for (int64_t x = 0; x < tile.width * strides[1]; ++x)
+          prefetchSpan(kernel, array.base,
+                       array.offsetOf({next[0], panel * share, top + down, left + x}), share);
+      for (int64_t x = 0; output && x < tile.width; ++x)
+        Epilogue(kernel, conv, 1)
+            .prefetch({now[0], panel * micro.panelWidth(), now[1] + y, now[2] + x},
+                      micro.panelWidth());
     });
   }
 
@@ -245,8 +290,9 @@ private:
     }
     const Array &weights = kernel.arrayOf(conv.getWeights());
     Value current = kernel.advance(weights.base, kernel.f32, weights.offsetOf({panel, point}));
-    return micro.gatherColumns(micro.accumulate(micro.zeros(), tileSamples(point, number), 1, current,
-                                                depth, prefetch(current, depth, micro.panelWidth())));
+    return micro.gatherColumns(micro.accumulate(micro.zeros(), tileSamples(point, number), 1,
+                                                current, depth,
+                                                prefetch(current, depth, micro.panelWidth())));
   }
 
   void finishPatch(const Expr &patch, const Expr &slot, const Expr &panel) {
@@ -294,6 +340,7 @@ private:
   Shape in, out;
   /// Images, and patches down and across one.
   Shape grid;
+  Expr panels;
   /// The points of a transformed patch.
   int64_t high, wide;
   int64_t depth, rowFloats, productFloats, samplePlane, productPlane;
@@ -303,6 +350,8 @@ private:
 
 } // namespace
 
-void generateWinograd(Kernel &kernel, nn::ConvOp conv) { WinogradGenerator(kernel, conv).generate(); }
+void generateWinograd(Kernel &kernel, nn::ConvOp conv) {
+  WinogradGenerator(kernel, conv).generate();
+}
 
 } // namespace remx::cpu

@@ -49,7 +49,12 @@ private:
   /// rely on which axis is contiguous.
   bool keepsInnermostAxis(Value part, nn::ConcatOp concat) const {
     std::optional<Order> settled = orderOf(part);
-    return !settled || part.hasOneUse() || settled->back() == currentOrder(concat).back();
+    Order whole = currentOrder(concat);
+    // A channels-last tensor of one channel passes for row-major, which a matmul needs.
+    if (llvm::any_of(part.getUsers(), llvm::IsaPred<nn::MatmulOp>) &&
+        whole.back() != int64_t(whole.size()) - 1)
+      return false;
+    return !settled || part.hasOneUse() || settled->back() == whole.back();
   }
 
   Order naturalOrder(Operation *op) const {

@@ -1,5 +1,5 @@
-// A 1x1 convolution mixes channels and an average pool mixes pixels. Both are linear, so they can run
-// in either order: the pool goes first if it leaves fewer pixels to convolve, and last if the
+// A 1x1 convolution mixes channels and an average pool mixes pixels. Both are linear, so they can
+// run in either order: the pool goes first if it leaves fewer pixels to convolve, and last if the
 // convolution leaves it fewer channels.
 #include "compiler/Passes.h"
 #include "dialects/nn/Bodies.h"
@@ -25,7 +25,8 @@ nn::ReadOp matchLinearPool(nn::ComputeOp pool) {
     return {};
   int64_t channelUses = 0;
   pool.walk([&](Operation *op) {
-    channelUses += llvm::count_if(nn::exprsOf(op), [](const nn::Expr &x) { return x.usesIndex(1); });
+    channelUses +=
+        llvm::count_if(nn::exprsOf(op), [](const nn::Expr &x) { return x.usesIndex(1); });
   });
 
   // From the read to the result there may be only sums, and factors that are not data.

@@ -12,9 +12,14 @@ constexpr double issueWidth = 2;
 constexpr double multiplyAddLatency = 4;
 constexpr double l2BytesPerCycle = 44;
 constexpr double l3BytesPerCycle = 20;
-constexpr double memoryBytesPerCycle = 7;
+constexpr double memoryBytesPerCycle = 8;
 /// Rows that each need a pointer of their own must leave general registers for the loop.
 constexpr int64_t maxRowPointers = 10;
+// Rounding error grows with the root of the number of terms in a sum. These keep a layer's error
+// below 1e-5 of its largest output.
+constexpr int64_t maxPairedDepth = 8192;
+constexpr int64_t maxPairedWinogradDepth = 1024;
+constexpr int64_t maxLargeTransformDepth = 2048;
 
 double tilesFor(int64_t extent, int64_t size) { return double(llvm::divideCeil(extent, size)); }
 
@@ -34,8 +39,8 @@ struct Method {
       return double(depth) / double(tile.split) *
                  (std::max({sums / issueWidth, feeding, multiplyAddLatency}) + 0.1 * loads) +
              sums * (tile.split > 1 ? 3 : 1) + 20;
-    return tilesFor(depth, 3) * (std::max({1.08 * sums, 3 * feeding, 2 * multiplyAddLatency}) +
-                                 0.2 * loads) +
+    return tilesFor(depth, 3) * (std::max({1.05 * sums, 3 * feeding, 2 * multiplyAddLatency}) +
+                                 0.2 * loads + 0.9 * double(tile.vectors)) +
            2 * sums + 25;
   }
 
@@ -45,7 +50,7 @@ struct Method {
   }
 };
 
-std::vector<Method> methodsFor(const ProductShape &shape, const Target &target) {
+std::vector<Method> methodsFor(const ProductShape &shape, bool mayPair, const Target &target) {
   std::vector<Method> methods;
   for (int64_t vectors = 1; vectors <= 8; ++vectors)
     for (int64_t rows = 1; rows <= 16 && (rows + 1) * vectors + 1 <= target.registers; ++rows) {
@@ -54,7 +59,8 @@ std::vector<Method> methodsFor(const ProductShape &shape, const Target &target) 
         if (RegisterTile tile{rows, vectors, split}; shape.maySplit && shape.depth % split == 0 &&
                                                      shape.columns <= tile.columns(target.lanes))
           methods.push_back({tile});
-      if (shape.mayPair && rows <= target.lanes && (rows + 2) * vectors + 4 <= target.registers)
+      if (mayPair && shape.pixels() >= 8 && rows <= std::min(target.lanes, maxRowPointers) &&
+          (rows + 2) * vectors + 4 <= target.registers)
         methods.push_back({{rows, vectors}, true});
     }
   return methods;
@@ -87,8 +93,8 @@ double overlapped(double work, double streaming) {
 
 double winogradCycles(const ProductShape &shape, const WinogradTile &tile, const Method &method,
                       const Target &target) {
-  int64_t high = tile.height + shape.windowHeight - 1;
-  int64_t wide = tile.width + shape.windowWidth - 1;
+  int64_t high = (tile.height - 1) * shape.strideHeight + shape.windowHeight;
+  int64_t wide = (tile.width - 1) * shape.strideWidth + shape.windowWidth;
   auto points = double(high * wide);
   auto patches = int64_t(double(shape.images) * tilesFor(shape.height, tile.height) *
                          tilesFor(shape.width, tile.width));
@@ -115,11 +121,17 @@ double winogradCycles(const ProductShape &shape, const WinogradTile &tile, const
   return overlapped(products, streaming) + transforms + 100 * blocks;
 }
 
-/// Rounding error grows with the size of the transform and with the number of channels summed.
-bool isAccurate(int64_t high, int64_t wide, int64_t depth) {
-  if (std::max(high, wide) > WinogradTransform::maxPoints)
+/// Rounding error grows quickly with the size of the transform: 8 points on both axes give 3e-5.
+/// The phases of a strided filter are transforms of their own, and small.
+bool isAccurate(const ProductShape &shape, int64_t height, int64_t width) {
+  int64_t high = height - 1 + int64_t(tilesFor(shape.windowHeight, shape.strideHeight));
+  int64_t wide = width - 1 + int64_t(tilesFor(shape.windowWidth, shape.strideWidth));
+  int64_t samples = std::max((height - 1) * shape.strideHeight + shape.windowHeight,
+                             (width - 1) * shape.strideWidth + shape.windowWidth);
+  if (shape.depth > maxLargeTransformDepth && std::max(high, wide) > 4)
     return false;
-  return std::max(high, wide) <= 6 || std::min(high, wide) == 1 || depth <= 0;
+  return samples <= WinogradTransform::maxPoints &&
+         (std::max(high, wide) <= 6 || std::min(high, wide) == 1);
 }
 
 } // namespace
@@ -127,14 +139,14 @@ bool isAccurate(int64_t high, int64_t wide, int64_t depth) {
 Choice<DirectTile> bestDirect(const ProductShape &shape, const Target &target) {
   Choice<DirectTile> best;
   int64_t depth = shape.depth * shape.taps();
-  for (const Method &method : methodsFor(shape, target))
+  for (const Method &method : methodsFor(shape, shape.mayPair && depth <= maxPairedDepth, target))
     for (bool withinRow : {false, true}) {
       const RegisterTile &tile = method.tile;
       if (withinRow && (shape.pointwise || (shape.staticWidth && tile.rows > shape.width)))
         continue;
       bool evenlySpaced =
           !shape.padded && (withinRow ? shape.staticWidth : shape.pointwise && shape.staticRows);
-      if (!evenlySpaced && !method.paired && tile.rows > maxRowPointers)
+      if (!evenlySpaced && tile.rows > maxRowPointers)
         continue;
       double rowTiles = withinRow
                             ? double(shape.images * shape.height) * tilesFor(shape.width, tile.rows)
@@ -142,8 +154,8 @@ Choice<DirectTile> bestDirect(const ProductShape &shape, const Target &target) {
       double addressing = double(tile.rows) * ((withinRow || shape.pointwise ? 0 : 3) +
                                                (shape.padded ? 1.0 * double(shape.taps()) : 0));
       double panels = tilesFor(shape.columns, tile.columns(target.lanes));
-      double staging = double(tile.rows) * method.stagingCycles(depth, target) *
-                       (shape.taps() > 1 ? 1.5 : 1);
+      double staging =
+          double(tile.rows) * method.stagingCycles(depth, target) * (shape.taps() > 1 ? 1.5 : 1);
       double work = rowTiles * (panels * method.cycles(depth, target) + staging +
                                 addressing * (method.paired ? 1 : panels));
       double weightBytes = panels * double(tile.columns(target.lanes) * depth) * 4;
@@ -162,10 +174,11 @@ Choice<WinogradTile> bestWinograd(const ProductShape &shape, const Target &targe
     return window == 1 ? llvm::seq<int64_t>(1, 2) : llvm::seq<int64_t>(2, 7);
   };
   Choice<WinogradTile> best;
-  std::vector<Method> methods = methodsFor(shape, target);
+  std::vector<Method> methods =
+      methodsFor(shape, shape.mayPair && shape.depth <= maxPairedWinogradDepth, target);
   for (int64_t height : sizesFor(shape.windowHeight))
     for (int64_t width : sizesFor(shape.windowWidth)) {
-      if (!isAccurate(height + shape.windowHeight - 1, width + shape.windowWidth - 1, shape.depth))
+      if (!isAccurate(shape, height, width))
         continue;
       for (const Method &method : methods)
         for (int64_t block = method.tile.rows; block <= 64; block += method.tile.rows) {
@@ -177,8 +190,34 @@ Choice<WinogradTile> bestWinograd(const ProductShape &shape, const Target &targe
   return best;
 }
 
+Choice<PlanarTile> bestPlanar(const ProductShape &shape, const Target &target) {
+  int64_t stride = shape.strideWidth;
+  Choice<PlanarTile> best;
+  for (int64_t filters = 1; filters <= target.lanes; ++filters)
+    for (int64_t vectors = 1; vectors <= 4 && (filters + 1) * vectors + 3 <= target.registers;
+         ++vectors) {
+      if (shape.columns % filters != 0)
+        continue;
+      auto sums = double(filters * vectors);
+      // Unaligned vectors straddle two cache lines, and strided ones need shuffles as well.
+      double loads = double(filters) + double(vectors * stride) * (stride > 1 ? 3 : 2);
+      double step =
+          std::max({sums / issueWidth, loads / issueWidth, multiplyAddLatency}) + 0.1 * loads;
+      auto width = double(llvm::PowerOf2Ceil(std::max<int64_t>(filters, 4)));
+      double storing =
+          double(vectors) * (width * std::log2(width) / issueWidth + 1.5 * double(target.lanes));
+      double cycles = double(shape.images * shape.height) * tilesFor(shape.columns, filters) *
+                      tilesFor(shape.width, vectors * target.lanes) *
+                      (double(shape.depth * shape.taps()) * step + storing + 20);
+      if (cycles < best.cycles)
+        best = {{vectors, filters}, cycles};
+    }
+  return best;
+}
+
 DepthwiseTile bestDepthwise(const ProductShape &shape, int64_t channels, const Target &target) {
-  DepthwiseTile best{1, std::clamp<int64_t>(int64_t(llvm::PowerOf2Ceil(channels)), 4, target.lanes)};
+  DepthwiseTile best{1,
+                     std::clamp<int64_t>(int64_t(llvm::PowerOf2Ceil(channels)), 4, target.lanes)};
   auto cycles = [&](int64_t pixels) {
     return tilesFor(shape.width, pixels) * double(pixels + shape.windowWidth);
   };
@@ -191,7 +230,7 @@ DepthwiseTile bestDepthwise(const ProductShape &shape, int64_t channels, const T
 
 RegisterTile bestRecurrent(int64_t sequences, int64_t hidden, int64_t gates, const Target &target) {
   Choice<RegisterTile> best;
-  for (const Method &method : methodsFor({}, target)) {
+  for (const Method &method : methodsFor({}, /*mayPair=*/false, target)) {
     const RegisterTile &tile = method.tile;
     if (tile.vectors % gates != 0 || tile.rows > maxRowPointers)
       continue;

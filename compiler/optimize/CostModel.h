@@ -14,7 +14,7 @@ struct ProductShape {
   int64_t images = 1, height = 1, width = 1;
   /// Input and output channels of one group.
   int64_t depth = 1, columns = 1;
-  int64_t windowHeight = 1, windowWidth = 1;
+  int64_t windowHeight = 1, windowWidth = 1, strideHeight = 1, strideWidth = 1;
   bool staticWidth = true, staticRows = true, staticDepth = true;
   /// Whether each window's position must be checked against the input's edges.
   bool padded = false;
@@ -36,8 +36,10 @@ struct Choice {
 };
 
 Choice<DirectTile> bestDirect(const ProductShape &shape, const Target &target);
-/// For a window of stride and dilation 1. Infinitely slow if no transform is accurate enough.
+/// For a window of dilation 1, no smaller than its stride. Infinitely slow if no transform is
+/// accurate enough.
 Choice<WinogradTile> bestWinograd(const ProductShape &shape, const Target &target);
+Choice<PlanarTile> bestPlanar(const ProductShape &shape, const Target &target);
 DepthwiseTile bestDepthwise(const ProductShape &shape, int64_t channels, const Target &target);
 RegisterTile bestRecurrent(int64_t sequences, int64_t hidden, int64_t gates, const Target &target);
 

@@ -13,10 +13,10 @@ unsigned EquivalentOps::getHashValue(Operation *op) {
   };
   llvm::hash_code hash = 0;
   op->walk([&](Operation *nested) {
-    hash = llvm::hash_combine(hash, OperationEquivalence::computeHash(
-                                        nested, hashOutsideValue,
-                                        OperationEquivalence::ignoreHashValue,
-                                        OperationEquivalence::IgnoreLocations));
+    hash = llvm::hash_combine(
+        hash, OperationEquivalence::computeHash(nested, hashOutsideValue,
+                                                OperationEquivalence::ignoreHashValue,
+                                                OperationEquivalence::IgnoreLocations));
   });
   return hash;
 }

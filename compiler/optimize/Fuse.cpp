@@ -90,7 +90,8 @@ public:
     llvm::SmallSetVector<ComputeOp, 4> readers;
     SmallVector<ReadOp> reads;
     for (Operation *user : producer->getUsers())
-      if (auto read = dyn_cast<ReadOp>(user); read && read.getGathered().empty()) {
+      if (auto read = dyn_cast<ReadOp>(user);
+          read && read.getGathered().empty() && llvm::all_of(read.getIndices(), isCompact)) {
         reads.push_back(read);
         readers.insert(readerOf(read));
       }
@@ -109,16 +110,15 @@ public:
 private:
   /// Whether evaluating it costs no more than reading its result would.
   static bool isFree(ComputeOp producer) {
-    if (ReadOp read = nn::soleRead(producer))
-      return llvm::all_of(read.getIndices(), isCompact);
-    return nn::readsOf(producer).empty() && countOps(producer) <= 8 && !nn::hasReduction(producer);
+    return nn::soleRead(producer) || (nn::readsOf(producer).empty() && countOps(producer) <= 8 &&
+                                      !nn::hasReduction(producer));
   }
 
   /// Indices can double in size with each reshape that they pass through.
   static bool isCompact(const Expr &index) {
     int atoms = 0;
     index.walk([&](const nn::Atom &) { ++atoms; });
-    return atoms <= 64;
+    return atoms <= 24;
   }
 
   bool isWorthInlining(ComputeOp producer, ArrayRef<ReadOp> reads) const {
@@ -127,7 +127,7 @@ private:
     int64_t evaluations = 0;
     for (ReadOp read : reads) {
       ComputeOp reader = readerOf(read);
-      if (size + countOps(reader) > maxBodyOps || !llvm::all_of(read.getIndices(), isCompact))
+      if (size + countOps(reader) > maxBodyOps)
         return false;
       // An epilogue is free where it is, so it is not drawn into a reader that cannot be one.
       if (epilogues.contains(producer) && (!nn::isIdentity(read) || nn::hasReduction(reader)))
@@ -173,6 +173,10 @@ private:
 struct FusePass : impl::FusePassBase<FusePass> {
   void runOnOperation() override {
     Fuser fuser(getOperation());
+    // Fills go first, since a compute that read only fills then reads nothing, and is one itself.
+    for (ComputeOp producer : llvm::to_vector(getOperation().getOps<ComputeOp>()))
+      if (nn::readsOf(producer).empty())
+        fuser.visit(producer);
     auto computes = llvm::to_vector(getOperation().getOps<ComputeOp>());
     for (ComputeOp producer : llvm::reverse(computes))
       fuser.visit(producer);

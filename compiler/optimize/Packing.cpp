@@ -13,7 +13,8 @@ using nn::Expr;
 using nn::Indices;
 
 /// The element of `weights` at `indices`, or zero where `column` is in a panel's padding.
-Value readColumn(Body &body, Value weights, Indices indices, const Expr &column, const Expr &count) {
+Value readColumn(Body &body, Value weights, Indices indices, const Expr &column,
+                 const Expr &count) {
   return body.when(
       count - 1 - column, [&] { return body.read(weights, indices); },
       body.constant(0, body.builder.getF32Type()));
@@ -31,12 +32,12 @@ Value constantMatrix(Operation *user, const Matrix &matrix) {
   auto data = std::make_shared<std::vector<double>>();
   for (const std::vector<double> &row : matrix)
     llvm::append_range(*data, row);
-  std::string name = nn::weightsOf(user->getContext())
-                         .add("winograd", {std::as_bytes(std::span(*data)), data});
+  std::string name =
+      nn::weightsOf(user->getContext()).add("winograd", {std::as_bytes(std::span(*data)), data});
   OpBuilder builder(user);
   nn::Shape shape{int64_t(matrix.size()), int64_t(matrix[0].size())};
-  return builder.create<nn::ConstantOp>(user->getLoc(),
-                                        nn::tensorType(shape, builder.getF64Type()), name);
+  return builder.create<nn::ConstantOp>(user->getLoc(), nn::tensorType(shape, builder.getF64Type()),
+                                        name);
 }
 
 } // namespace
@@ -54,9 +55,9 @@ Value packDirect(nn::ConvOp conv, const DirectTile &tile, int64_t lanes) {
   Expr filters = nn::floorDiv(plain[0], groups);
   Expr width = tile.registers.columns(lanes);
   Expr chunk = tile.chunk ? tile.chunk : plain[1];
-  nn::Shape shape{groups,   nn::ceilDiv(filters, width), nn::floorDiv(plain[1], chunk),
-                  plain[2], plain[3],                    chunk,
-                  width};
+  nn::Shape shape{
+      groups, nn::ceilDiv(filters, width), nn::floorDiv(plain[1], chunk), plain[2], plain[3], chunk,
+      width};
   return pack(conv, shape, [&](Body &body, Indices at) {
     auto [channel, column] = unsplit(at[5], at[6], tile.registers, lanes);
     Expr filter = at[1] * width + column;
@@ -86,18 +87,28 @@ Value packWinograd(nn::ConvOp conv, const WinogradTile &tile, int64_t lanes) {
   ArrayRef<int64_t> window = conv.getWindow();
   // Packing first lets the transform, which reads each weight many times, read whole vectors.
   Value packed = packDirect(conv, {tile.registers}, lanes);
-  Value rows = constantMatrix(conv, WinogradTransform(tile.height, window[0]).filter);
-  Value columns = constantMatrix(conv, WinogradTransform(tile.width, window[1]).filter);
+  Value rows =
+      constantMatrix(conv, WinogradTransform(tile.height, window[0], conv.getStrides()[0]).filter);
+  Value columns =
+      constantMatrix(conv, WinogradTransform(tile.width, window[1], conv.getStrides()[1]).filter);
   nn::Shape from = nn::shapeOf(packed);
   nn::Shape points{nn::shapeOf(rows)[0], nn::shapeOf(columns)[0]};
   return pack(conv, {from[1], nn::product(points), from[5], from[6]}, [&](Body &body, Indices at) {
     nn::Shape point = nn::delinearize(at[1], points);
     Value sum = body.reduce(nn::Combiner::Add, {window[0], window[1]}, [&](Indices tap) {
       Value weight = body.read(packed, {0, at[0], 0, tap[0], tap[1], at[2], at[3]});
-      return body.mul(body.mul(body.read(rows, {point[0], tap[0]}), body.read(columns, {point[1], tap[1]})),
-                      body.make<arith::ExtFOp>(body.builder.getF64Type(), weight));
+      return body.mul(
+          body.mul(body.read(rows, {point[0], tap[0]}), body.read(columns, {point[1], tap[1]})),
+          body.make<arith::ExtFOp>(body.builder.getF64Type(), weight));
     });
     return body.make<arith::TruncFOp>(body.builder.getF32Type(), sum);
+  });
+}
+
+Value packPlanar(nn::ConvOp conv) {
+  nn::Shape plain = nn::shapeOf(conv.getWeights());
+  return pack(conv, {plain[2], plain[1], plain[3], plain[0]}, [&](Body &body, Indices at) {
+    return body.read(conv.getWeights(), {at[3], at[1], at[0], at[2]});
   });
 }
 
@@ -130,7 +141,8 @@ void padInput(nn::ConvOp conv) {
     Expr y = at[2] - conv.getPads()[0];
     Expr x = at[3] - conv.getPads()[1];
     return body.when(
-        {y, in[2] - 1 - y, x, in[3] - 1 - x}, [&] { return body.read(input, {at[0], at[1], y, x}); },
+        {y, in[2] - 1 - y, x, in[3] - 1 - x},
+        [&] { return body.read(input, {at[0], at[1], y, x}); },
         body.constant(0, builder.getF32Type()));
   }));
   conv.setPads({0, 0});

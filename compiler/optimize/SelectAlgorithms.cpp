@@ -54,9 +54,17 @@ public:
     if (Choice<WinogradTile> winograd = considerWinograd(conv, shape);
         winograd.cycles < direct.cycles) {
       requireOrder(conv.getInputMutable(), channelsLast());
-      use(conv, Algorithm::Winograd, winograd.tile, packWinograd(conv, winograd.tile, target.lanes));
+      use(conv, Algorithm::Winograd, winograd.tile,
+          packWinograd(conv, winograd.tile, target.lanes));
       if (winograd.pairedSteps)
         usePaired(conv, conv.getWeights(), winograd.pairedSteps);
+      return;
+    }
+    double paddingCycles = shape.padded ? 0.25 * double(hints.elements(conv.getInput())) : 0;
+    if (Choice<PlanarTile> planar = considerPlanar(conv, shape);
+        planar.cycles < direct.cycles + paddingCycles) {
+      requireOrder(conv.getInputMutable(), rowMajor(4));
+      use(conv, Algorithm::Planar, planar.tile, packPlanar(conv));
       return;
     }
     if (!fewChannels)
@@ -82,14 +90,19 @@ public:
                        .staticRows = rows.isConstant(),
                        .staticDepth = in.back().isConstant(),
                        .maySplit = in.back().isConstant() && columns.isConstant(),
-                       .mayPair = sharedWeights && mayPair(matmul)};
+                       .mayPair = sharedWeights && in.back().isConstant() && mayPair(matmul)};
     requireOrder(matmul.getInputMutable(), rowMajor(in.size()));
     useDirect(matmul, bestDirect(shape, target));
   }
 
   void select(nn::RnnOp rnn) {
     auto isConstant = [&](Value weights) { return constants.contains(weights); };
-    if (libraries == "onednn" && llvm::all_of(rnn->getOperands().slice(1, 4), isConstant)) {
+    // oneDNN shares each step between threads, which pays once the weights overflow one core's
+    // cache.
+    bool large = hints.elements(rnn.getRecurrentWeights()) * 4 >
+                 2 * target.l2Bytes * hints(nn::shapeOf(rnn.getRecurrentWeights())[0]);
+    bool wanted = libraries == "onednn" || (libraries == "auto" && large);
+    if (wanted && llvm::all_of(rnn->getOperands().slice(1, 4), isConstant)) {
       llvm::for_each(rnn->getOpOperands(), requireDense);
       return;
     }
@@ -97,11 +110,12 @@ public:
     ImplicitLocOpBuilder builder(rnn.getLoc(), rnn);
     nn::Shape in = nn::shapeOf(rnn.getInput());
     nn::Expr columns = nn::product(nn::shapeOf(rnn.getInputBias()));
-    Value weights =
-        nn::transpose(builder, nn::reshape(builder, rnn.getInputWeights(), {columns, in[2]}), {1, 0});
+    Value weights = nn::transpose(
+        builder, nn::reshape(builder, rnn.getInputWeights(), {columns, in[2]}), {1, 0});
     Value bias = nn::reshape(builder, rnn.getInputBias(), columns);
-    auto projection = builder.create<nn::MatmulOp>(
-        nn::tensorType({in[0], in[1], columns}, builder.getF32Type()), rnn.getInput(), weights, bias);
+    auto projection =
+        builder.create<nn::MatmulOp>(nn::tensorType({in[0], in[1], columns}, builder.getF32Type()),
+                                     rnn.getInput(), weights, bias);
     if (isConstant(rnn.getInputWeights()))
       constants.insert(weights);
     select(projection);
@@ -130,6 +144,8 @@ private:
             .columns = typical(out[1]) / groups,
             .windowHeight = conv.getWindow()[0],
             .windowWidth = conv.getWindow()[1],
+            .strideHeight = conv.getStrides()[0],
+            .strideWidth = conv.getStrides()[1],
             .staticWidth = out[3].isConstant(),
             .staticRows = conv.getType().hasStaticShape(),
             .padded = conv.readsPadding(),
@@ -140,14 +156,24 @@ private:
 
   Choice<WinogradTile> considerWinograd(nn::ConvOp conv, const ProductShape &shape) const {
     bool applies = !strict && conv.getGroups() == 1 && shape.taps() > 1 && shape.depth >= 8 &&
-                   allOnes(conv.getStrides()) && allOnes(conv.getDilations()) &&
+                   shape.strideHeight <= shape.windowHeight &&
+                   shape.strideWidth <= shape.windowWidth && allOnes(conv.getDilations()) &&
                    constants.contains(conv.getWeights());
     return applies ? bestWinograd(shape, target) : Choice<WinogradTile>();
   }
 
+  Choice<PlanarTile> considerPlanar(nn::ConvOp conv, const ProductShape &shape) const {
+    bool applies = conv.getGroups() == 1 && shape.depth <= 4 && shape.strideWidth <= 2 &&
+                   shape.windowWidth <= 11;
+    return applies ? bestPlanar(shape, target) : Choice<PlanarTile>();
+  }
+
   template <typename Product>
   bool mayPair(Product product) const {
-    return !strict && target.spareAdders && constants.contains(product.getWeights());
+    // Pairing holds a second copy of a layer's weights while it compiles.
+    constexpr int64_t maxWeights = 1 << 26;
+    return !strict && target.spareAdders && constants.contains(product.getWeights()) &&
+           hints.elements(product.getWeights()) <= maxWeights;
   }
 
   template <typename Product>
@@ -157,7 +183,8 @@ private:
     if (!choice.pairedSteps)
       return;
     int64_t width = packing.registers.columns(target.lanes);
-    nn::Expr panels = nn::ceilDiv(nn::shapeOf(product.getResult())[orderOf(product)->back()], width);
+    nn::Expr panels =
+        nn::ceilDiv(nn::shapeOf(product.getResult())[orderOf(product)->back()], width);
     nn::Expr depth = nn::floorDiv(nn::product(nn::shapeOf(product.getWeights())), panels * width);
     ImplicitLocOpBuilder builder(product.getLoc(), product);
     Value flat = nn::reshape(builder, product.getWeights(), {panels, 1, depth, width});

@@ -20,7 +20,8 @@ using nn::Expr;
 
 constexpr size_t firstSpatialAxis = 2;
 
-/// A number that divides every position on `axis` that `use` reads. Zero if it reads only the first.
+/// A number that divides every position on `axis` that `use` reads. Zero if it reads only the
+/// first.
 int64_t spacingOf(OpOperand &use, size_t axis) {
   if (auto read = dyn_cast<nn::ReadOp>(use.getOwner())) {
     int64_t spacing = 0;
@@ -50,7 +51,8 @@ void subsample(Operation *producer, size_t axis, int64_t spacing) {
   if (auto conv = dyn_cast<nn::ConvOp>(producer))
     setStride(conv, axis, [&](int64_t stride) { return stride * spacing; });
   producer->walk([&](Operation *op) {
-    nn::mapExprs(op, [&](const Expr &x) { return x.replaceIndex(axis, Expr::index(axis) * spacing); });
+    nn::mapExprs(op,
+                 [&](const Expr &x) { return x.replaceIndex(axis, Expr::index(axis) * spacing); });
   });
 
   for (Operation *user : tensor.getUsers()) {

@@ -55,8 +55,9 @@ public:
   void run() {
     for (BlockArgument input : function.getArguments()) {
       auto name = function.getArgAttrOfType<StringAttr>(input.getArgNumber(), nn::nameAttrName);
-      roots[input] = host.create<exec::InputOp>(address, nameOr(name, "input", input.getArgNumber()),
-                                                cast<RankedTensorType>(input.getType()));
+      roots[input] =
+          host.create<exec::InputOp>(address, nameOr(name, "input", input.getArgNumber()),
+                                     cast<RankedTensorType>(input.getType()));
     }
     checkShapesFrom(&function.front().front());
 
@@ -141,7 +142,8 @@ private:
 
   /// `group` is one op, or a product with its prologue and epilogue.
   void addStep(ArrayRef<Operation *> group) {
-    host.setLoc(host.getFusedLoc(llvm::map_to_vector(group, [](Operation *x) { return x->getLoc(); })));
+    host.setLoc(
+        host.getFusedLoc(llvm::map_to_vector(group, [](Operation *x) { return x->getLoc(); })));
     Operation *op = group.front();
     auto epilogue = group.size() > 1 ? dyn_cast<nn::ComputeOp>(group.back()) : nn::ComputeOp();
     if (std::optional<LibraryFrame> frame = libraryFrameOf(op, epilogue)) {

@@ -23,6 +23,11 @@ Placement::Placement(Block &program) {
         views[compute] = *view;
         aliases.insert(compute);
       }
+    if (compute && !views.contains(compute))
+      if (Value addend = findOverwritable(compute)) {
+        View view = viewOf(addend);
+        views[compute] = view;
+      }
     for (Value tensor : op.getResults())
       placeAlone(tensor);
     // The count comes first in memory, then the positions.
@@ -48,6 +53,39 @@ void Placement::placeParts(nn::ConcatOp concat) {
     views[part] = next;
     next.offset += nn::shapeOf(part)[concat.getAxis()] * next.strides[concat.getAxis()];
   }
+}
+
+/// An epilogue that is the last to read a residual can store over it, which saves fetching the
+/// lines of a second buffer. Of the generators, only the staged product stores each element just
+/// once.
+Value Placement::findOverwritable(nn::ComputeOp epilogue) const {
+  auto isStaged = [](auto product) {
+    return product && product.getFused() && product.getDepthScales() &&
+           product.getAlgorithm() == nn::Algorithm::Direct;
+  };
+  Operation *product = epilogue->getPrevNode();
+  if (!isStaged(dyn_cast_if_present<nn::ConvOp>(product)) &&
+      !isStaged(dyn_cast_if_present<nn::MatmulOp>(product)))
+    return {};
+  // The product's prologue, if it has one, runs in the same kernel.
+  Operation *first = product->getPrevNode() && product->getPrevNode()->hasAttr("fused")
+                         ? product->getPrevNode()
+                         : product;
+  auto isDoneWith = [&](Operation *user) {
+    Operation *op = nn::tensorOpOf(user);
+    if (op == epilogue)
+      return nn::isIdentity(cast<nn::ReadOp>(user));
+    return op->isBeforeInBlock(first) && !isFree(op);
+  };
+  for (nn::ReadOp read : nn::readsOf(epilogue)) {
+    Value tensor = read.getTensor();
+    Operation *producer = tensor.getDefiningOp();
+    if (producer && producer != product && !isFree(producer) &&
+        tensor.getType() == epilogue.getType() && orderOf(tensor) == orderOf(epilogue) &&
+        llvm::all_of(tensor.getUsers(), isDoneWith))
+      return tensor;
+  }
+  return {};
 }
 
 std::optional<View> Placement::asView(nn::ComputeOp compute) const {

@@ -26,6 +26,7 @@ public:
 private:
   void placeParts(nn::ConcatOp concat);
   void placeAlone(mlir::Value tensor);
+  mlir::Value findOverwritable(nn::ComputeOp epilogue) const;
   std::optional<View> asView(nn::ComputeOp compute) const;
 
   llvm::DenseMap<mlir::Value, View> views;

@@ -1,7 +1,7 @@
-// Greedy by size (Pisarchyk and Lee, 2020): the largest buffer goes first, and each takes the lowest
-// gap that is free for its lifetime. That fixes, at the typical shape, which buffer lies above which.
-// Each offset is then the highest end among those below it, which is right for every shape but may
-// leave gaps far from the typical one. It is quadratic in the number of buffers.
+// Greedy by size (Pisarchyk and Lee, 2020): the largest buffer goes first, and each takes the
+// lowest gap that is free for its lifetime. That fixes, at the typical shape, which buffer lies
+// above which. Each offset is then the highest end among those below it, which is right for every
+// shape but may leave gaps far from the typical one. It is quadratic in the number of buffers.
 #include "compiler/Passes.h"
 #include "dialects/nn/Hints.h"
 #include "remx/abi.h"
@@ -42,13 +42,14 @@ std::vector<Buffer> collectBuffers(exec::ProgramOp program) {
       measured.insert(measure.getName());
     if (auto buffer = dyn_cast<exec::BufferOp>(op)) {
       bool dependsOnData = false;
-      buffer.getBytes().walk([&](const nn::Atom &x) { dependsOnData |= measured.contains(x.name); });
+      buffer.getBytes().walk(
+          [&](const nn::Atom &x) { dependsOnData |= measured.contains(x.name); });
       if (dependsOnData)
         continue;
       Expr bytes = nn::ceilDiv(buffer.getBytes(), abi::alignment) * abi::alignment;
       owners[buffer] = buffers.size();
-      buffers.push_back({buffer, bytes, int64_t(time), int64_t(time),
-                         std::max(hints(bytes), abi::alignment)});
+      buffers.push_back(
+          {buffer, bytes, int64_t(time), int64_t(time), std::max(hints(bytes), abi::alignment)});
     }
     for (Value operand : op.getOperands())
       if (auto owner = owners.find(operand); owner != owners.end()) {
@@ -63,9 +64,8 @@ std::vector<Buffer> collectBuffers(exec::ProgramOp program) {
 
 /// Sets each typical offset, and returns the buffers from the bottom up.
 std::vector<Buffer *> packAtTypicalShape(std::vector<Buffer> &buffers) {
-  llvm::stable_sort(buffers, [](const Buffer &a, const Buffer &b) {
-    return a.typicalBytes > b.typicalBytes;
-  });
+  llvm::stable_sort(
+      buffers, [](const Buffer &a, const Buffer &b) { return a.typicalBytes > b.typicalBytes; });
   std::vector<Buffer *> placed;
   for (Buffer &buffer : buffers) {
     for (const Buffer *other : placed)
@@ -73,8 +73,9 @@ std::vector<Buffer *> packAtTypicalShape(std::vector<Buffer> &buffers) {
           other->typicalOffset < buffer.typicalOffset + buffer.typicalBytes)
         buffer.typicalOffset =
             std::max(buffer.typicalOffset, other->typicalOffset + other->typicalBytes);
-    placed.insert(std::ranges::upper_bound(placed, buffer.typicalOffset, {}, &Buffer::typicalOffset),
-                  &buffer);
+    placed.insert(
+        std::ranges::upper_bound(placed, buffer.typicalOffset, {}, &Buffer::typicalOffset),
+        &buffer);
   }
   return placed;
 }

@@ -25,6 +25,7 @@ void infer(Inference &in, mx::RnnOp op) {
   if (element.isF64())
     in.fail("recurrent layers are not supported in float64");
   Shape input = in.shape(op.getInput());
+  in.require(input[0] - 1, "needs sequences of at least one step");
   int64_t cells = op.getLayers() * op.getDirections();
   auto countParameters = [&](const Expr &features) {
     return op.getWeightsOffset(op.getLayers(), features) + 2 * cells * op.getRows();

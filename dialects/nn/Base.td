@@ -79,7 +79,8 @@ def NN_Algorithm : NN_Enum<"Algorithm", "how a structured op is computed", [
   I32EnumAttrCase<"Library", 0, "library">,
   I32EnumAttrCase<"Direct", 1, "direct">,
   I32EnumAttrCase<"Depthwise", 2, "depthwise">,
-  I32EnumAttrCase<"Winograd", 3, "winograd">
+  I32EnumAttrCase<"Winograd", 3, "winograd">,
+  I32EnumAttrCase<"Planar", 4, "planar">
 ]>;
 
 #endif // REMX_NN_BASE

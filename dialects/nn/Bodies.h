@@ -5,7 +5,8 @@
 
 namespace remx::nn {
 
-/// The expressions of `op` itself, not of the ops inside it. A reduction has its begin, then its end.
+/// The expressions of `op` itself, not of the ops inside it. A reduction has its begin, then its
+/// end.
 Shape exprsOf(mlir::Operation *op);
 /// Rewrites the expressions of `op` itself.
 void mapExprs(mlir::Operation *op, llvm::function_ref<Expr(const Expr &)> rewrite);

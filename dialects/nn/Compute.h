@@ -52,7 +52,8 @@ using ElementFn = llvm::function_ref<mlir::Value(Body &, Indices)>;
 
 ComputeOp compute(mlir::ImplicitLocOpBuilder &builder, mlir::Type type, ElementFn element);
 
-/// A tensor of `shape` whose element at some indices is that of `source` at `sourceIndices` of them.
+/// A tensor of `shape` whose element at some indices is that of `source` at `sourceIndices` of
+/// them.
 mlir::Value gather(mlir::ImplicitLocOpBuilder &builder, mlir::Value source,
                    llvm::ArrayRef<Expr> shape, llvm::function_ref<Shape(Indices)> sourceIndices);
 /// The same elements in row-major order, under another shape.

@@ -88,8 +88,8 @@ bool isPlainName(llvm::StringRef name) {
   if (name.empty() || llvm::isDigit(name[0]) || !llvm::all_of(name, isWordCharacter))
     return false;
   bool numbered = name.size() > 1 && llvm::all_of(name.drop_front(), llvm::isDigit);
-  return !(numbered && (name[0] == 'i' || name[0] == 'v')) && name != "floordiv" &&
-         name != "min" && name != "max";
+  return !(numbered && (name[0] == 'i' || name[0] == 'v')) && name != "floordiv" && name != "min" &&
+         name != "max";
 }
 
 std::string atomText(const Atom &atom) {
@@ -183,7 +183,8 @@ int64_t Expr::constantTerm() const {
 }
 
 const Atom *Expr::asAtom() const {
-  bool single = terms().size() == 1 && terms()[0].coefficient == 1 && terms()[0].factors.size() == 1;
+  bool single =
+      terms().size() == 1 && terms()[0].coefficient == 1 && terms()[0].factors.size() == 1;
   return single ? terms()[0].factors[0].get() : nullptr;
 }
 
@@ -296,8 +297,9 @@ Expr operator*(const Expr &a, const Expr &b) {
   for (const Term &x : a.terms())
     for (const Term &y : b.terms()) {
       Term &term = all.emplace_back(Term{wrappingMul(x.coefficient, y.coefficient), {}});
-      std::ranges::merge(x.factors, y.factors, std::back_inserter(term.factors),
-                         [](const AtomRef &p, const AtomRef &q) { return compareAtoms(*p, *q) < 0; });
+      std::ranges::merge(
+          x.factors, y.factors, std::back_inserter(term.factors),
+          [](const AtomRef &p, const AtomRef &q) { return compareAtoms(*p, *q) < 0; });
     }
   return Expr::sum(std::move(all));
 }

@@ -23,9 +23,9 @@ struct Term {
   llvm::SmallVector<AtomRef, 2> factors;
 };
 
-/// A polynomial over atoms, kept in a canonical form so that `==` finds most equalities. There is no
-/// remainder atom: `a mod b` is `a - b * floordiv(a, b)`, so the divisions that a reshape introduces
-/// cancel by themselves when its indices are multiplied by dense strides.
+/// A polynomial over atoms, kept in a canonical form so that `==` finds most equalities. There is
+/// no remainder atom: `a mod b` is `a - b * floordiv(a, b)`, so the divisions that a reshape
+/// introduces cancel by themselves when its indices are multiplied by dense strides.
 class Expr {
 public:
   Expr() = default;

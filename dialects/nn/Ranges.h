@@ -9,7 +9,8 @@ namespace remx::nn {
 
 class Ranges {
 public:
-  /// Records that 0 <= index < `extent`. The extent may use only symbols and lower-numbered indices.
+  /// Records that 0 <= index < `extent`. The extent may use only symbols and lower-numbered
+  /// indices.
   void set(unsigned index, const Expr &extent) { extents[index] = extent; }
 
   /// True only if `expr` is at least zero all over the ranges. False means "not proven".

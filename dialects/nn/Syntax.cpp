@@ -89,7 +89,9 @@ ParseResult parseExpr(AsmParser &parser, ExprAttr &result) {
   return success();
 }
 
-void printExpr(AsmPrinter &printer, Operation *, ExprAttr expr) { printer << expr.getValue().str(); }
+void printExpr(AsmPrinter &printer, Operation *, ExprAttr expr) {
+  printer << expr.getValue().str();
+}
 
 ParseResult parseExprs(AsmParser &parser, ExprsAttr &result) {
   Shape exprs;

@@ -4,17 +4,10 @@
 #include "runtime/format/Writer.h"
 
 #include "llvm/ADT/ScopeExit.h"
-#include "llvm/Support/Signals.h"
 
 #include <malloc.h>
 
 namespace remx::jit {
-
-static void finishPipeline(const Options &options) {
-  // Linking installs LLVM's signal handlers, which would swallow the application's SIGUSR1.
-  llvm::sys::unregisterHandlers();
-  options.finished();
-}
 
 Compilation::Compilation(const mxnet::Graph &graph, const mxnet::ImportOptions &options)
     : diagnostics(context, graph.fileName) {
@@ -47,7 +40,7 @@ void Compilation::inferShapes() {
 }
 
 format::Contents Compilation::compile(const Options &options) {
-  auto finish = llvm::make_scope_exit([&] { finishPipeline(options); });
+  auto finish = llvm::make_scope_exit([&] { options.finished(); });
   mlir::FailureOr<format::Contents> contents = remx::compile(module(), options.compile);
   if (mlir::failed(contents))
     fail(REMX_ERROR_UNSUPPORTED);
@@ -55,7 +48,7 @@ format::Contents Compilation::compile(const Options &options) {
 }
 
 std::string Compilation::emit(const Options &options, llvm::StringRef stage) {
-  auto finish = llvm::make_scope_exit([&] { finishPipeline(options); });
+  auto finish = llvm::make_scope_exit([&] { options.finished(); });
   mlir::FailureOr<std::string> text = remx::emit(module(), options.compile, stage);
   if (mlir::failed(text))
     fail(REMX_ERROR_UNSUPPORTED);

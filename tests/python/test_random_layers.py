@@ -14,11 +14,17 @@ from reference.agreement import MODEL_TOLERANCE, OPERATOR_TOLERANCE
 from reference.symbols import sym
 from small_graph import TRIALS, Varying
 
+# Zen targets pair their products, and run on any CPU with the same instructions.
+AVX512_TARGETS = ["x86-64-v4", "znver5"]
 OPTIONS = [
     {"libraries": libraries, "precision": precision, "target": target}
-    for libraries, precision, target in itertools.product(
-        ["auto", "onednn", "none"], ["f32", "strict"], ["host", "x86-64-v3", "x86-64-v4"]
-    )
+    for libraries, precision, target in [
+        *(
+            ("auto", "f32", target)
+            for target in ["x86-64-v2", "x86-64-v3", "znver3", *AVX512_TARGETS]
+        ),
+        *itertools.product(["none", "onednn"], ["f32", "strict"], ["host", "x86-64-v3"]),
+    ]
 ]
 
 
@@ -45,6 +51,12 @@ class RandomLayers:
             sym.Convolution, x, kernel=(1, 1), stride=(stride, stride), num_filter=filters
         )
 
+    def stem(self):
+        """A few channels into a few filters, on rows longer than a vector."""
+        window, reach = self._window(self._pair(1, 3, 3, 5))
+        x = self._image(self._between(1, 4), reach, 90)
+        return partial(sym.Convolution, x, num_filter=self._between(1, 24), **window)
+
     def depthwise(self):
         channels = self._between(2, 100)
         size = self._pick(3, 3, 5, 7)
@@ -57,9 +69,8 @@ class RandomLayers:
         """Dense 3x3 layers large enough for a fast algorithm to pay."""
         channels, filters = (self._pick(32, 64, 128, 256, self._between(32, 256)) for _ in "io")
         x = self._image(channels, 7, 60 if channels * filters <= 128 * 128 else 30)
-        return partial(
-            sym.Convolution, x, kernel=(3, 3), pad=self._pair(0, 1, 1, 1), num_filter=filters
-        )
+        window = {"kernel": (3, 3), "pad": self._pair(0, 1, 1, 1), "stride": self._pair(1, 1, 1, 2)}
+        return partial(sym.Convolution, x, num_filter=filters, **window)
 
     def deconvolution(self):
         groups = self._pick(1, 1, 2, 5)
@@ -159,6 +170,7 @@ class RandomLayers:
 KINDS = [
     RandomLayers.convolution,
     RandomLayers.pointwise,
+    RandomLayers.stem,
     RandomLayers.depthwise,
     RandomLayers.winograd,
     RandomLayers.deconvolution,
@@ -170,7 +182,7 @@ KINDS = [
 
 @pytest.fixture(params=OPTIONS, ids=lambda options: "-".join(options.values()))
 def options(request):
-    if request.param["target"] == "x86-64-v4" and not has_avx512():
+    if request.param["target"] in AVX512_TARGETS and not has_avx512():
         pytest.skip("this CPU cannot run AVX-512")
     return request.param
 

@@ -53,10 +53,23 @@ std::string jsonString(std::string_view text) {
 
 } // namespace
 
+std::string printable(std::string_view text) {
+  std::string quoted = fmt::format("{:?}", text);
+  std::string_view rest = std::string_view(quoted).substr(1, quoted.size() - 2);
+  // Quotes and backslashes are harmless, so they lose their escapes again.
+  std::string result;
+  for (; !rest.empty(); rest.remove_prefix(1)) {
+    if (rest.starts_with("\\\"") || rest.starts_with("\\\\"))
+      rest.remove_prefix(1);
+    result += rest.front();
+  }
+  return result;
+}
+
 std::string summarizeAsText(std::span<const arrays::NamedArray> outputs) {
   std::string text;
   for (const auto &[name, array] : outputs) {
-    text += fmt::format("{}: {} ({})\n", name, format::dtypeName(array.type),
+    text += fmt::format("{}: {} ({})\n", printable(name), format::dtypeName(array.type),
                         fmt::join(array.shape, ","));
     if (array.elementCount() == 0)
       continue;

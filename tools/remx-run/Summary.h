@@ -5,6 +5,9 @@
 
 namespace remx::tools {
 
+/// Escapes what a terminal would act on or could not show, since names come from the model.
+std::string printable(std::string_view text);
+
 /// For each output: its name, type, shape, range and mean, and its first few values.
 std::string summarizeAsText(std::span<const arrays::NamedArray> outputs);
 

@@ -1,7 +1,6 @@
 // remx run
 #include "tools/remx-run/Summary.h"
 #include "tools/remx/Evaluate.h"
-#include "tools/remx/Terminal.h"
 
 namespace remx::tools {
 
@@ -11,13 +10,10 @@ ExitStatus runCommand(const Arguments &arguments) {
   std::vector<arrays::NamedArray> outputs = evaluate(model, inputs, arguments.threads);
   if (!arguments.output.empty())
     writeOutputs(arguments.output, outputs);
-  if (arguments.json) {
+  if (arguments.json)
     fmt::print("{}", summarizeAsJson(outputs));
-  } else if (arguments.output.empty()) {
-    for (arrays::NamedArray &output : outputs)
-      output.name = printable(output.name);
+  else if (arguments.output.empty())
     fmt::print("{}", summarizeAsText(outputs));
-  }
   return Done;
 }
 

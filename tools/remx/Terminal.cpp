@@ -8,19 +8,6 @@
 
 namespace remx::tools {
 
-std::string printable(llvm::StringRef text) {
-  std::string quoted = fmt::format("{:?}", std::string_view(text));
-  llvm::StringRef rest = llvm::StringRef(quoted).drop_front().drop_back();
-  // Quotes and backslashes are harmless, so they lose their escapes again.
-  std::string result;
-  for (; !rest.empty(); rest = rest.drop_front()) {
-    if (rest.starts_with("\\\"") || rest.starts_with("\\\\"))
-      rest = rest.drop_front();
-    result += rest.front();
-  }
-  return result;
-}
-
 std::string formatCount(double count, llvm::StringRef unit) {
   constexpr std::array prefixes{"", "k", "M", "G", "T", "P"};
   size_t power = 0;

@@ -1,6 +1,8 @@
 // Everything that `remx` shows a person.
 #pragma once
 
+#include "tools/remx-run/Summary.h"
+
 #include "remx/compiler.hpp"
 
 #include "llvm/Support/JSON.h"
@@ -8,9 +10,6 @@
 #include <chrono>
 
 namespace remx::tools {
-
-/// Escapes what a terminal would act on or could not show, since names come from the model.
-std::string printable(llvm::StringRef text);
 
 /// "25.6 M" for 25557032, with `unit` after the prefix.
 std::string formatCount(double count, llvm::StringRef unit = "");

@@ -1,5 +1,5 @@
-// Generated code trusts these simplifications to stay inside its buffers, so they are checked against
-// plain integer arithmetic on random expressions.
+// Generated code trusts these simplifications to stay inside its buffers, so they are checked
+// against plain integer arithmetic on random expressions.
 #include "dialects/nn/Expr.h"
 
 #include "dialects/nn/Ranges.h"

@@ -1,0 +1,178 @@
+"""Each generated algorithm against float64 arithmetic, and the places where the optimiser is bold."""
+
+import ctypes
+import mmap
+
+import numpy as np
+import pytest
+
+import remx
+from host import has_avx512
+from reference.agreement import MODEL_TOLERANCE, OPERATOR_TOLERANCE
+from reference.symbols import sym
+from small_graph import N, T, Varying, assert_matches
+
+# A Zen target pairs its products, on whatever CPU has the instructions.
+ZEN = "znver5" if has_avx512() else "znver3"
+
+# The algorithm that each layer is sized for, then channels, side, filters, window, stride, groups.
+LAYERS = [
+    ("direct", 40, 11, 3, (1, 1), 1, 1),
+    ("direct", 24, 13, 18, (3, 3), 2, 3),
+    ("paired", 2050, 9, 250, (1, 1), 1, 1),
+    ("planar", 3, 77, 3, (3, 3), 2, 1),
+    ("depthwise", 27, 23, 27, (3, 3), 1, 27),
+    ("winograd", 21, 45, 30, (3, 3), 1, 1),
+    ("winograd", 500, 30, 256, (3, 3), 1, 1),
+    ("winograd", 192, 24, 192, (1, 7), 1, 1),
+    ("winograd", 96, 35, 128, (5, 5), 1, 1),
+    ("winograd", 200, 61, 256, (3, 3), 2, 1),
+]
+
+
+def exact_convolution(x, weights, stride, groups):
+    pads = [(0, 0), (0, 0), *((size // 2,) * 2 for size in weights.shape[2:])]
+    windows = np.lib.stride_tricks.sliding_window_view(
+        np.pad(x.astype(np.float64), pads), weights.shape[2:], axis=(2, 3)
+    )[:, :, ::stride, ::stride]
+    parts = zip(np.split(windows, groups, axis=1), np.split(weights, groups), strict=True)
+    return np.concatenate(
+        [np.einsum("nchwij,fcij->nfhw", *p, optimize=True) for p in parts], axis=1
+    )
+
+
+def against_guard_page(array, side):
+    """A copy of `array` that touches an unreadable page at its start or its end."""
+    page = mmap.PAGESIZE
+    room = -(-array.nbytes // page) * page
+    memory = np.frombuffer(mmap.mmap(-1, room + 2 * page), np.uint8)
+    for offset in (0, page + room):
+        assert (
+            ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory.ctypes.data + offset), page, 0) == 0
+        )
+    start = page if side == "start" else page + room - array.nbytes
+    copy = memory[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
+@pytest.mark.parametrize("target", sorted({ZEN, "znver3"}))
+@pytest.mark.parametrize("layer", LAYERS, ids=lambda layer: "-".join(map(str, layer[:4])))
+def test_algorithm_is_accurate_and_stays_inside_its_input(graph, tmp_path, layer, target):
+    algorithm, channels, side, filters, window, stride, groups = layer
+    weights = graph.rng.standard_normal((filters, channels // groups, *window), np.float32)
+    # In these layouts the kernel reads the caller's memory, with no copy between.
+    to_nchw = (0, 1, 2, 3) if algorithm == "planar" else (0, 3, 1, 2)
+    shape = (2, channels, side, side) if algorithm == "planar" else (2, side, side, channels)
+    y = sym.Convolution(
+        sym.transpose(graph.input(*shape), axes=to_nchw),
+        graph.weight(weights),
+        kernel=window,
+        stride=(stride, stride),
+        pad=tuple(size // 2 for size in window),
+        num_filter=filters,
+        num_group=groups,
+        no_bias=True,
+    )
+    checkpoint = graph.save(y)
+    module = checkpoint.compile(tmp_path / "layer.remx", shapes={"data": shape}, target=target)
+    assert any(step["algorithm"].startswith(algorithm) for step in remx.inspect(module)["steps"])
+
+    x = np.maximum(checkpoint.inputs["data"], 0)
+    expected = exact_convolution(x.transpose(to_nchw), weights, stride, groups)
+    for edge in ("start", "end"):
+        actual = remx.load(module)(against_guard_page(x, edge))
+        assert np.abs(actual - expected).max() <= OPERATOR_TOLERANCE * np.abs(expected).max()
+
+
+def test_paired_product_keeps_each_row_precise_at_any_scale(graph):
+    weights = graph.rng.standard_normal((256, 300), np.float32)
+    weights *= np.exp2(graph.rng.integers(-12, 12, 300)).astype(np.float32)
+    y = sym.FullyConnected(
+        graph.input(64, 300), graph.weight(weights), num_hidden=256, no_bias=True
+    )
+    checkpoint = graph.save(y)
+    x = checkpoint.inputs["data"] * np.logspace(-28, 28, 64, dtype=np.float32)[:, None]
+    x[5] = 0
+    x[9, 17] = np.nan
+
+    actual = checkpoint.load(target=ZEN)(x)
+    expected = x.astype(np.float64) @ weights.T
+    assert np.array_equal(np.isnan(actual), np.isnan(expected))
+    error, size = (np.abs(np.delete(a, 9, 0)).max(axis=1) for a in (actual - expected, expected))
+    assert np.all(error <= OPERATOR_TOLERANCE * size)
+
+
+def test_strict_precision_keeps_infinity_and_nan_in_their_places(graph):
+    y = sym.Convolution(graph.input(1, 64, 28, 28), kernel=(3, 3), pad=(1, 1), num_filter=128)
+    checkpoint = graph.save(y)
+    x = checkpoint.inputs["data"]
+    x[0, 3, 5, 5], x[0, 7, 20, 11] = np.inf, np.nan
+    expected = checkpoint.expected({"data": x})
+    assert np.isinf(expected[0]).any()
+    assert_matches(checkpoint.load(precision="strict", target=ZEN).run({"data": x}), expected)
+
+
+@pytest.mark.parametrize("reused", [False, True], ids=["dead", "read-again"])
+def test_residual_is_overwritten_only_when_dead(any_graph, reused):
+    def project(x, filters):
+        return sym.relu(sym.Convolution(x, kernel=(1, 1), num_filter=filters))
+
+    side = Varying("side", (13, 7, 22))
+    first = x = project(any_graph.input(N, 96, side, side), 200)
+    for _ in range(2):
+        x = sym.relu(x + sym.Convolution(project(x, 128), kernel=(1, 1), num_filter=200))
+    any_graph.check(project(x * first if reused else x, 24), tolerance=MODEL_TOLERANCE, target=ZEN)
+
+
+def test_norm_and_activation_before_a_product(any_graph):
+    side = Varying("side", (14, 5, 19))
+    x = sym.Convolution(any_graph.input(N, 8, side, side), kernel=(1, 1), num_filter=150)
+    grown = sym.Convolution(sym.relu(sym.BatchNorm(x)), kernel=(1, 1), num_filter=128)
+    any_graph.check(sym.Concat(x, grown, dim=1), tolerance=MODEL_TOLERANCE, target=ZEN)
+
+
+def test_product_whose_depth_is_known_only_by_a_guard(graph):
+    graph.symbolic = True
+    x = graph.input(32, Varying("t", (6, 6, 6)), 64)
+    graph.check(sym.FullyConnected(x, num_hidden=200), target=ZEN)
+
+
+def test_one_channel_inside_a_concatenation_feeds_a_product(graph):
+    x = graph.input(2, 16, 12, 32)
+    one, many = (sym.Convolution(x, kernel=(1, 1), num_filter=count) for count in (1, 20))
+    mixed = sym.Convolution(sym.Concat(one, many, dim=1), kernel=(1, 1), num_filter=8)
+    graph.check(mixed, sym.FullyConnected(one, num_hidden=4, flatten=False))
+
+
+def test_strided_readers_and_pools_beside_pointwise_layers(any_graph):
+    def pointwise(x, filters, **more):
+        return sym.Convolution(x, kernel=(1, 1), num_filter=filters, **more)
+
+    def average(x, size, **more):
+        return sym.Pooling(x, kernel=(size, size), pool_type="avg", **more)
+
+    x = any_graph.input(N, 24, Varying("h", (9, 14, 8)), Varying("w", (12, 7, 35)))
+    block = sym.relu(x + sym.Convolution(x, kernel=(3, 3), pad=(1, 1), num_filter=24))
+    any_graph.check(
+        pointwise(block, 10, stride=(2, 3)),
+        average(pointwise(x, 12, no_bias=True), 2, stride=(2, 2)),
+        pointwise(average(x, 3, pad=(1, 1)), 6),
+    )
+
+
+def test_long_chain_of_shuffles_compiles(graph):
+    x = graph.input(30)
+    for _ in range(40):
+        x = sym.reshape(sym.transpose(sym.reshape(x, shape=(6, 5))), shape=(30,))
+    graph.check(x)
+
+
+@pytest.mark.parametrize("libraries", ["none", "onednn"])
+@pytest.mark.parametrize("mode", ["gru", "lstm"])
+def test_recurrent_layers_with_and_without_the_library(any_graph, mode, libraries):
+    names = ["state", "state_cell"][: 2 if mode == "lstm" else 1]
+    x = any_graph.input(T, Varying("n", (11, 1, 5)), 40)
+    states = {name: sym.zeros((2, 0, 75)) for name in names}
+    y = sym.RNN(x, mode=mode, state_size=75, num_layers=1, bidirectional=True, **states)
+    any_graph.check(y, libraries=libraries)
