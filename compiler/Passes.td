@@ -35,6 +35,10 @@ def CommutePoolingPass : Pass<"nn-commute-pooling", "::mlir::func::FuncOp"> {
   let summary = "Swap an average pool and a 1x1 convolution where that saves work";
 }
 
+def MergeSiblingsPass : Pass<"nn-merge-siblings", "::mlir::func::FuncOp"> {
+  let summary = "Join thin convolutions of one input into a wider one";
+}
+
 def SelectAlgorithmsPass : Pass<"nn-select-algorithms", "::mlir::func::FuncOp"> {
   let summary = "Choose how each structured op is computed, and pack its operands to suit";
   let options = [

@@ -24,6 +24,7 @@ void fold(OpPassManager &passes, const CompileOptions &options) {
   program.addPass(createSubsamplePass());
   if (!strict)
     program.addPass(createCommutePoolingPass());
+  program.addPass(createMergeSiblingsPass());
   program.addPass(createSelectAlgorithmsPass({options.libraries, strict}));
   program.addPass(createSimplifyPass());
   program.addPass(createFoldConstantsPass());

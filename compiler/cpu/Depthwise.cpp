@@ -33,7 +33,7 @@ public:
 
 private:
   /// Going down a few rows before moving on lets their windows share the L1 cache.
-  static constexpr int64_t bandRows = 8;
+  static constexpr int64_t bandRows = 4;
 
   Expr inputColumn(const Expr &x, int64_t tap) {
     return x * conv.getStrides()[1] + tap * conv.getDilations()[1] - conv.getPads()[1];

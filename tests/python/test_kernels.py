@@ -1,4 +1,4 @@
-"""Each generated algorithm against float64 arithmetic, and the places where the optimiser is bold."""
+"""Each generated algorithm against float64 arithmetic, and the optimiser's bolder rewrites."""
 
 import ctypes
 import mmap
@@ -176,3 +176,16 @@ def test_recurrent_layers_with_and_without_the_library(any_graph, mode, librarie
     states = {name: sym.zeros((2, 0, 75)) for name in names}
     y = sym.RNN(x, mode=mode, state_size=75, num_layers=1, bidirectional=True, **states)
     any_graph.check(y, libraries=libraries)
+
+
+def test_thin_convolutions_of_one_input_are_merged(any_graph):
+    x = sym.relu(any_graph.input(N, 40, Varying("h", (9, 14, 3)), Varying("w", (12, 7, 35))))
+    window = {"kernel": (3, 3), "pad": (1, 1)}
+    any_graph.check(
+        sym.relu(sym.BatchNorm(sym.Convolution(x, num_filter=4, no_bias=True, **window))),
+        sym.transpose(sym.Convolution(x, num_filter=70, **window), axes=(0, 2, 3, 1)),
+        sym.Convolution(
+            sym.Convolution(x, num_filter=9, no_bias=True, **window), num_filter=5, **window
+        ),
+        sym.Convolution(x, kernel=(3, 3), num_filter=3),
+    )

@@ -58,8 +58,9 @@ struct MatmulFrame {
 enum class RnnCell : int64_t { Relu = 0, Tanh = 1, Lstm = 2, Gru = 3 };
 
 /// One recurrent layer of D directions and G gates. Every array is dense; weights and biases are
-/// constant for the life of the module. Gates are in MXNet's order: input, forget, candidate, output
-/// for LSTM, and reset, update, new for GRU, whose reset gate scales the recurrent product and bias.
+/// constant for the life of the module. Gates are in MXNet's order: input, forget, candidate,
+/// output for LSTM, and reset, update, new for GRU, whose reset gate scales the recurrent product
+/// and bias.
 struct RnnFrame {
   const float *input;            // [steps][batch][inputSize]
   const float *inputWeights;     // [D][G * hiddenSize][inputSize]
