@@ -96,16 +96,24 @@ struct FoldConstantsPass : impl::FoldConstantsPassBase<FoldConstantsPass> {
     ConstantPart part(program);
     if (part.results.empty())
       return;
-    FailureOr<std::vector<Tensor>> values = evaluate(part);
-    if (failed(values))
-      return signalPassFailure();
-
-    nn::WeightStore &store = nn::weightsOf(&getContext());
-    for (auto [result, value] : llvm::zip(part.results, *values)) {
-      auto owner = std::make_shared<Tensor>(std::move(value));
+    auto replace = [](Value result, const std::string &name) {
       OpBuilder builder(result.getDefiningOp());
-      result.replaceAllUsesWith(builder.create<nn::ConstantOp>(
-          result.getLoc(), result.getType(), store.add("folded", {owner->bytes(), owner})));
+      result.replaceAllUsesWith(
+          builder.create<nn::ConstantOp>(result.getLoc(), result.getType(), name));
+    };
+    nn::WeightStore &store = nn::weightsOf(&getContext());
+    if (llvm::all_of(part.weights, [&](nn::ConstantOp x) { return store.find(x.getName()); })) {
+      FailureOr<std::vector<Tensor>> values = evaluate(part);
+      if (failed(values))
+        return signalPassFailure();
+      for (auto [result, value] : llvm::zip(part.results, *values)) {
+        auto owner = std::make_shared<Tensor>(std::move(value));
+        replace(result, store.add("folded", {owner->bytes(), owner}));
+      }
+    } else {
+      // A graph without its weights can be studied through every pass, though never assembled.
+      for (auto [number, result] : llvm::enumerate(part.results))
+        replace(result, "<no data " + std::to_string(number) + ">");
     }
     eraseDeadOps(program);
     DenseSet<StringRef> live;
@@ -118,11 +126,9 @@ struct FoldConstantsPass : impl::FoldConstantsPassBase<FoldConstantsPass> {
     std::vector<remx_input> inputs;
     for (nn::ConstantOp weight : part.weights) {
       const format::Blob *data = nn::weightsOf(&getContext()).find(weight.getName());
-      std::optional<format::DType> type = nn::dtypeOf(getElementTypeOrSelf(weight));
-      if (!data || !type)
-        return emitError(weight.getLoc()) << "the weight '" << weight.getName() << "' has no data";
+      format::DType type = nn::dtypeOf(getElementTypeOrSelf(weight)).value_or(format::DType{});
       inputs.push_back(
-          makeInput(remx_dtype(*type), weight.getType().getShape(), data->bytes.data()));
+          makeInput(remx_dtype(type), weight.getType().getShape(), data->bytes.data()));
     }
 
     OwningOpRef<ModuleOp> module = ModuleOp::create(getOperation().getLoc());

@@ -160,8 +160,11 @@ namespace remx::nn {
 Expr::Expr(int64_t constant) : Expr(Term{constant, {}}) {}
 Expr::Expr(AtomRef atom) : Expr(Term{1, {std::move(atom)}}) {}
 Expr::Expr(Term term) {
-  if (term.coefficient != 0)
-    storage = std::make_shared<const std::vector<Term>>(1, std::move(term));
+  if (term.coefficient == 0)
+    return;
+  auto single = std::make_shared<std::vector<Term>>();
+  single->push_back(std::move(term));
+  storage = std::move(single);
 }
 
 Expr Expr::symbol(llvm::StringRef name) { return makeAtom({Atom::Symbol, name.str()}); }

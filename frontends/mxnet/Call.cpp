@@ -44,7 +44,7 @@ std::optional<StringRef> Call::text(StringRef key) {
 }
 
 template <typename T, typename Parse>
-T Call::get(StringRef key, std::optional<T> otherwise, const char *kind, Parse parse) {
+T Call::get(StringRef key, const std::optional<T> &otherwise, const char *kind, Parse parse) {
   if (std::optional<StringRef> found = text(key)) {
     if (std::optional<T> value = parse(*found))
       return *value;
@@ -71,8 +71,8 @@ double Call::single(StringRef key, std::optional<double> otherwise) {
   return float(real(key, otherwise));
 }
 
-Ints Call::tuple(StringRef key, std::optional<Ints> otherwise) {
-  return get(key, std::move(otherwise), "a tuple of 32-bit integers",
+Ints Call::tuple(StringRef key, const std::optional<Ints> &otherwise) {
+  return get(key, otherwise, "a tuple of 32-bit integers",
              [](StringRef found) { return parseTuple(found, parseInteger); });
 }
 

@@ -35,7 +35,7 @@ public:
   double real(llvm::StringRef key, std::optional<double> otherwise = {});
   /// A field that MXNet keeps in 32 bits.
   double single(llvm::StringRef key, std::optional<double> otherwise = {});
-  Ints tuple(llvm::StringRef key, std::optional<Ints> otherwise = {});
+  Ints tuple(llvm::StringRef key, const std::optional<Ints> &otherwise = {});
   /// A tuple for which absent or empty means `count` times `value`.
   Ints tupleOr(llvm::StringRef key, size_t count, int64_t value);
   llvm::SmallVector<double, 4> reals(llvm::StringRef key, double otherwise);
@@ -97,7 +97,7 @@ public:
 private:
   std::optional<llvm::StringRef> text(llvm::StringRef key);
   template <typename T, typename Parse>
-  T get(llvm::StringRef key, std::optional<T> otherwise, const char *kind, Parse parse);
+  T get(llvm::StringRef key, const std::optional<T> &otherwise, const char *kind, Parse parse);
   size_t choose(llvm::StringRef key, llvm::ArrayRef<std::string> names, const char *otherwise);
 
   mlir::ValueRange values;

@@ -73,16 +73,12 @@ llvm::Error translate(const Options &options, mxnet::ImportOptions import) {
 
   mxnet::Params params;
   bool readsParams = files->params && !options.noParams;
-  if (readsParams)
+  if (readsParams) {
     params = arrays::readParams(files->params->data(), files->params->name());
-  if (!options.noParams)
     import.params = &params;
+  }
   mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
   auto module = mxnet::importGraph(context, *graph, import);
-  if (!module && !files->params && !options.noParams)
-    return llvm::joinErrors(
-        module.takeError(),
-        mxnet::makeError("{}; --no-params imports without one", files->whyNoParams));
   if (!module)
     return module.takeError();
 
