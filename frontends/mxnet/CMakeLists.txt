@@ -2,7 +2,7 @@ find_package(simdjson REQUIRED)
 
 remx_mlir_library(remx_importer
   SOURCES AttributeText.cpp Call.cpp Graph.cpp Import.cpp Inputs.cpp LoadWeights.cpp Operators.cpp
-          Parse.cpp ShapeText.cpp Translate.cpp Variables.cpp Wording.cpp
+          Parse.cpp Refusals.cpp ShapeText.cpp Translate.cpp Variables.cpp Wording.cpp
           operators/Convolution.cpp operators/Creation.cpp operators/Elementwise.cpp
           operators/Image.cpp operators/Indexing.cpp operators/Layout.cpp
           operators/Normalization.cpp operators/Pooling.cpp operators/Product.cpp

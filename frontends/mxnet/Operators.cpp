@@ -9,11 +9,8 @@ namespace {
 const llvm::StringMap<Operator> &operatorsByName() {
   static const llvm::StringMap<Operator> table = [] {
     llvm::StringMap<Operator> byName;
-    for (auto family :
-         {convolutionOperators, creationOperators, elementwiseOperators, imageOperators,
-          indexingOperators, layoutOperators, normalizationOperators, poolingOperators,
-          productOperators, reductionOperators, sequenceOperators, slicingOperators})
-      for (const Operator &op : family())
+    for (const Family &family : families())
+      for (const Operator &op : family.operators())
         for (llvm::StringRef name : llvm::split(op.names, ' '))
           byName.try_emplace(name, op);
     return byName;
@@ -23,17 +20,28 @@ const llvm::StringMap<Operator> &operatorsByName() {
 
 } // namespace
 
+llvm::ArrayRef<Family> families() {
+  static constexpr Family table[] = {
+      {"Convolution", convolutionOperators},
+      {"Creation", creationOperators},
+      {"Elementwise functions and activations", elementwiseOperators},
+      {"Images", imageOperators},
+      {"Indexing", indexingOperators},
+      {"Layout", layoutOperators},
+      {"Normalisation and softmax", normalizationOperators},
+      {"Pooling", poolingOperators},
+      {"Products", productOperators},
+      {"Reductions", reductionOperators},
+      {"Sequences", sequenceOperators},
+      {"Slicing and joining", slicingOperators},
+  };
+  return table;
+}
+
 const Operator *findOperator(llvm::StringRef name) {
   name.consume_front("_sparse_");
   auto found = operatorsByName().find(name);
   return found == operatorsByName().end() ? nullptr : &found->second;
-}
-
-std::vector<llvm::StringRef> operatorNames() {
-  std::vector<llvm::StringRef> names;
-  llvm::append_range(names, operatorsByName().keys());
-  llvm::sort(names);
-  return names;
 }
 
 std::vector<std::string> numberedOutputs(size_t count) {

@@ -47,10 +47,16 @@ struct Operator {
   Slot slot(size_t input) const { return input < slots.size() ? slots[input] : Slot::Data; }
 };
 
+struct Family {
+  /// Its heading in docs/operators.md. Tables may share one.
+  const char *title;
+  std::vector<Operator> (*operators)();
+};
+
+llvm::ArrayRef<Family> families();
+
 /// Null if remx does not support it.
 const Operator *findOperator(llvm::StringRef name);
-/// Every name and alias, sorted.
-std::vector<llvm::StringRef> operatorNames();
 
 /// `output0`, `output1`, ...
 std::vector<std::string> numberedOutputs(size_t count);

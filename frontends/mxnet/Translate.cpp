@@ -1,6 +1,7 @@
 #include "frontends/mxnet/Translate.h"
 
 #include "frontends/mxnet/Call.h"
+#include "frontends/mxnet/Refusals.h"
 #include "frontends/mxnet/Wording.h"
 
 #include "mlir/IR/Diagnostics.h"
@@ -50,7 +51,7 @@ private:
       return note(id, custom ? fmt::format("it calls the user-defined operator '{}', whose code is "
                                            "not in the model's files",
                                            custom->str())
-                             : "the operator is not supported");
+                             : whyUnsupported(node.op));
     }
     Operation *previous = &builder.getBlock()->back();
     Call call(builder, graph, node, inputs, standIn);

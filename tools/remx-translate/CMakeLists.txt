@@ -1,3 +1,3 @@
-add_executable(remx-translate Main.cpp)
+add_executable(remx-translate Main.cpp OperatorDocs.cpp)
 remx_use_mlir(remx-translate)
 target_link_libraries(remx-translate PRIVATE remx_importer remx_jit)

@@ -3,9 +3,9 @@
 #include "frontends/jit/Locate.h"
 #include "frontends/mxnet/Import.h"
 #include "frontends/mxnet/LoadWeights.h"
-#include "frontends/mxnet/Operators.h"
 #include "frontends/mxnet/ShapeText.h"
 #include "frontends/mxnet/Wording.h"
+#include "tools/remx-translate/OperatorDocs.h"
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
@@ -36,6 +36,8 @@ struct Options {
                                 cl::desc("The layers to compute, instead of the graph's heads")};
   cl::opt<bool> listOperators{"list-operators", in,
                               cl::desc("Print the name of every supported operator")};
+  cl::opt<std::string> docs{"document-operators", cl::value_desc("FILE"), in,
+                            cl::desc("Rewrite the lists at the end of docs/operators.md")};
 };
 
 llvm::Expected<mxnet::ImportOptions> parseImportOptions(const Options &options) {
@@ -106,8 +108,12 @@ int main(int argc, char **argv) {
   if (!cl::ParseCommandLineOptions(argc, argv, "Prints an MXNet model as MLIR.\n", &llvm::errs()))
     return BadUsage;
   if (options.listOperators) {
-    llvm::outs() << llvm::join(mxnet::operatorNames(), "\n") << '\n';
+    llvm::outs() << llvm::join(operatorNames(), "\n") << '\n';
     return Done;
+  }
+  if (!options.docs.empty()) {
+    llvm::Error error = documentOperators(options.docs);
+    return error ? report(BadUsage, llvm::toString(std::move(error))) : Done;
   }
   if (options.model.empty())
     return report(BadUsage, "give a model with --import-mxnet");
