@@ -10,6 +10,7 @@ add_subdirectory(shapes)
 add_subdirectory(legalize)
 add_subdirectory(optimize)
 add_subdirectory(schedule)
+add_subdirectory(routines)
 add_subdirectory(cpu)
 
 remx_mlir_library(remx_pipeline

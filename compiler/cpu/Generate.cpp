@@ -39,8 +39,8 @@ LogicalResult generateBody(cpu::Kernel &kernel, Operation *op) {
     generateProduct(kernel, cpu::Product(kernel, matmul));
   else if (auto recurrence = dyn_cast<nn::RecurrenceOp>(op))
     cpu::generateRecurrence(kernel, recurrence);
-  else if (auto nonzero = dyn_cast<nn::NonzeroOp>(op))
-    cpu::generateNonzero(kernel, nonzero);
+  else if (auto routine = dyn_cast<nn::RoutineOp>(op))
+    return cpu::generateRoutine(kernel, routine);
   else
     return op->emitOpError("has no algorithm that the CPU back end generates");
   return success();

@@ -54,6 +54,6 @@ void generateWinograd(Kernel &kernel, nn::ConvOp conv);
 void generateDepthwise(Kernel &kernel, nn::ConvOp conv);
 void generatePlanar(Kernel &kernel, nn::ConvOp conv);
 void generateRecurrence(Kernel &kernel, nn::RecurrenceOp recurrence);
-void generateNonzero(Kernel &kernel, nn::NonzeroOp nonzero);
+mlir::LogicalResult generateRoutine(Kernel &kernel, nn::RoutineOp routine);
 
 } // namespace remx::cpu

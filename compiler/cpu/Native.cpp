@@ -1,19 +1,14 @@
 #include "compiler/cpu/Native.h"
 
-#include "compiler/Target.h"
 #include "compiler/cpu/Host.h"
 #include "compiler/cpu/Link.h"
+#include "compiler/cpu/Machine.h"
+#include "compiler/cpu/RoutineLibrary.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
-#include "llvm/IR/LegacyPassManager.h"
-#include "llvm/IR/Module.h"
-#include "llvm/MC/TargetRegistry.h"
-#include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Support/Threading.h"
-#include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/SplitModule.h"
 
 #include <future>
@@ -23,30 +18,11 @@ using namespace mlir;
 namespace remx::cpu {
 namespace {
 
-std::unique_ptr<llvm::TargetMachine> makeMachine(const Target &target) {
-  static const llvm::Triple triple("x86_64-unknown-linux-gnu");
-  static const llvm::Target *x86 = [] {
-    LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmPrinter();
-    std::string error;
-    return llvm::TargetRegistry::lookupTarget(triple, error);
-  }();
-  llvm::TargetOptions options;
-  options.AllowFPOpFusion = llvm::FPOpFusion::Fast;
-  return std::unique_ptr<llvm::TargetMachine>(
-      x86->createTargetMachine(triple, target.level, "", options, llvm::Reloc::PIC_,
-                               llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
-}
-
 void setAttributes(llvm::Function &function, const Target &target) {
   function.setDSOLocal(true);
   function.addFnAttr(llvm::Attribute::NoUnwind);
   function.addFnAttr("no-builtins");
-  function.addFnAttr("target-cpu", target.level);
-  function.addFnAttr("tune-cpu", target.cpu);
-  function.addFnAttr("prefer-vector-width", std::to_string(target.lanes * 32));
+  setProcessor(function, target);
   if (function.getName() != entryName)
     return;
   // It runs each instruction once a call, and can be thousands of launches long.
@@ -57,20 +33,12 @@ void setAttributes(llvm::Function &function, const Target &target) {
 
 /// The generators have tiled, vectorised and hoisted already, so this only tidies up.
 void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager calls;
-  llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&machine);
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(calls);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, calls, modules);
-  llvm::ModulePassManager passes;
-  llvm::cantFail(builder.parsePassPipeline(
-      passes, "function(early-cse,simplifycfg,loop(loop-rotate),instsimplify,simplifycfg)"));
-  passes.run(module, modules);
+  runPasses(module, machine, [](llvm::PassBuilder &builder) {
+    llvm::ModulePassManager passes;
+    llvm::cantFail(builder.parsePassPipeline(
+        passes, "function(early-cse,simplifycfg,loop(loop-rotate),instsimplify,simplifycfg)"));
+    return passes;
+  });
 }
 
 std::unique_ptr<llvm::Module> translate(ModuleOp source, llvm::LLVMContext &context) {
@@ -91,12 +59,7 @@ SmallString<0> generateCode(llvm::Module &module, const Target &target,
                             llvm::CodeGenFileType type) {
   std::unique_ptr<llvm::TargetMachine> machine = makeMachine(target);
   optimize(module, *machine);
-  SmallString<0> file;
-  llvm::raw_svector_ostream stream(file);
-  llvm::legacy::PassManager passes;
-  machine->addPassesToEmitFile(passes, stream, nullptr, type);
-  passes.run(module);
-  return file;
+  return emitFile(module, *machine, type);
 }
 
 /// Compiles `module` in parts, each on a thread of its own. A context serves one thread, so each
@@ -127,7 +90,10 @@ FailureOr<std::vector<std::byte>> compileNative(ModuleOp source) {
   std::unique_ptr<llvm::Module> module = translate(source, context);
   if (!module)
     return failure();
-  llvm::Expected<std::vector<std::byte>> image = link(generateObjects(*module, Target::of(source)));
+  Target target = Target::of(source);
+  SmallVector<ObjectFile> objects = generateObjects(*module, target);
+  addRoutines(objects, target);
+  llvm::Expected<std::vector<std::byte>> image = link(objects);
   if (!image)
     return emitError(source.getLoc(), "cannot link the generated code: ")
            << llvm::toString(image.takeError());

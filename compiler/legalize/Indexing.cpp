@@ -1,5 +1,6 @@
 // Lowers the operators that read at positions given by data.
 #include "compiler/legalize/Lowerings.h"
+#include "compiler/legalize/Routine.h"
 
 using namespace mlir;
 
@@ -74,8 +75,7 @@ Value lower(Builder &b, mx::OneHotOp op) {
 Value lower(Builder &b, mx::BooleanMaskOp op) {
   Shape result = shapeOf(op.getType());
   size_t axis = mx::wrapAxis(op.getAxis(), result.size());
-  Value positions = b.create<nn::NonzeroOp>(nn::tensorType(result[axis], b.getI64Type()),
-                                            convert(b, op.getMask(), b.getI1Type()));
+  Value positions = nonzero(b, op.getMask(), result[axis]);
   return compute(b, op.getType(), [&](Element &e, Indices at) {
     return e.read(op.getInput(), replaceAt(at, axis, Expr::operand(0)),
                   e.read(positions, at[axis]));

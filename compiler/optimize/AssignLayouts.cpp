@@ -25,7 +25,7 @@ public:
         preferred[op.getResult(0)] = naturalOrder(&op);
 
     // Last to first, so that a concatenation inside another has its order before its parts do.
-    bool sizesKnownAtEntry = program.getOps<nn::NonzeroOp>().empty();
+    bool sizesKnownAtEntry = program.getOps<nn::MeasureOp>().empty();
     for (Operation *op : llvm::to_vector(llvm::make_pointer_range(llvm::reverse(program)))) {
       if (op->getNumResults() == 1 && !orderOf(op->getResult(0)))
         setOrder(op, currentOrder(op->getResult(0)));
@@ -100,7 +100,8 @@ private:
     Operation *producer = tensor.getDefiningOp();
     std::optional<Order> settled = orderOf(tensor);
     if (possible &&
-        isa_and_present<nn::ComputeOp, nn::ConcatOp, nn::ConvOp, nn::MatmulOp>(producer) &&
+        isa_and_present<nn::ComputeOp, nn::ConcatOp, nn::ConvOp, nn::MatmulOp, nn::RoutineOp>(
+            producer) &&
         (!settled || sameOrder(tensor, *settled, order)) && placed.insert(tensor).second)
       setOrder(producer, order);
     else

@@ -231,6 +231,8 @@ struct SelectAlgorithmsPass : impl::SelectAlgorithmsPassBase<SelectAlgorithmsPas
         selector.select(matmul);
       else if (auto rnn = dyn_cast<nn::RnnOp>(op))
         selector.select(rnn);
+      else if (isa<nn::RoutineOp>(op))
+        llvm::for_each(op.getOpOperands(), requireDense);
     }
   }
 };

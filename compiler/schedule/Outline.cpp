@@ -64,6 +64,11 @@ public:
     for (Operation *op = &function.front().front(); op->getNextNode(); op = op->getNextNode()) {
       if (isa<nn::RequireOp>(op) || placement.isFree(op))
         continue;
+      if (auto measure = dyn_cast<nn::MeasureOp>(op)) {
+        host.create<exec::MeasureOp>(measure.getName(), addressOf(measure.getCount()));
+        checkShapesFrom(op->getNextNode());
+        continue;
+      }
       SmallVector<Operation *> group{op};
       while (op->hasAttr("fused"))
         group.push_back(op = op->getNextNode());
@@ -81,7 +86,7 @@ private:
 
   /// Emits each check as early as its symbols allow, so that no work precedes a rejection.
   void checkShapesFrom(Operation *op) {
-    for (; op && !isa<nn::NonzeroOp>(op); op = op->getNextNode())
+    for (; op && !isa<nn::MeasureOp>(op); op = op->getNextNode())
       if (isa<nn::RequireOp>(op))
         host.clone(*op);
   }
@@ -90,10 +95,7 @@ private:
     Value &known = roots[root];
     if (known)
       return known;
-    nn::Shape shape = nn::shapeOf(root);
-    if (auto nonzero = root.getDefiningOp<nn::NonzeroOp>())
-      shape = {nn::shapeOf(nonzero.getMask())[0] + 1};
-    Expr bytes = nn::product(shape) * nn::elementBytes(root.getType());
+    Expr bytes = nn::product(nn::shapeOf(root)) * nn::elementBytes(root.getType());
     if (auto weight = root.getDefiningOp<nn::ConstantOp>())
       return known = host.create<exec::WeightOp>(address, weight.getName(), bytes.constantTerm());
     auto output = outputPositions.find(root);
@@ -152,11 +154,6 @@ private:
       return;
     }
     launchKernel(group);
-    if (auto nonzero = dyn_cast<nn::NonzeroOp>(op)) {
-      host.create<exec::MeasureOp>(nn::shapeOf(nonzero.getResult())[0].asAtom()->name,
-                                   rootAddress(nonzero));
-      checkShapesFrom(op->getNextNode());
-    }
   }
 
   void launchKernel(ArrayRef<Operation *> group) {

@@ -30,9 +30,6 @@ Placement::Placement(Block &program) {
       }
     for (Value tensor : op.getResults())
       placeAlone(tensor);
-    // The count comes first in memory, then the positions.
-    if (isa<nn::NonzeroOp>(op))
-      views[op.getResult(0)].offset = 1;
   }
 }
 

@@ -202,11 +202,9 @@ LogicalResult RnnOp::verify() {
       failed(verifyShape(*this, "recurrent bias", getRecurrentBias(), {directions, rows})));
 }
 
-LogicalResult NonzeroOp::verify() {
-  Shape shape = shapeOf(getResult());
-  const Atom *extent = shape[0].asAtom();
-  if (!extent || extent->kind != Atom::Symbol)
-    return emitOpError("expects the result's extent to be a symbol");
+LogicalResult MeasureOp::verify() {
+  if (getCount().getType().getNumElements() != 1)
+    return emitOpError("expects a tensor of one element");
   return success();
 }
 

@@ -277,18 +277,43 @@ def NN_RecurrenceOp : NN_Op<"recurrence", [Pure]> {
   }];
 }
 
-def NN_NonzeroOp : NN_Op<"nonzero"> {
-  let summary = "The positions of the true elements of a vector";
+//===-- Irregular work --------------------------------------------------------------------------===//
+
+def NN_RoutineOp : NN_Op<"routine", [Pure]> {
+  let summary = "Calls a function of compiler/routines";
   let description = [{
-    The result's extent is a symbol that this op defines, so it stays in place even when unused.
+    The function gets the operands and results as dense row-major arrays, and then the `numbers`,
+    each an expression or an f64. Threads share out the `items`, and `cycles` estimates their total
+    cost. Workspace is a result that nothing reads.
 
     ```mlir
-    %rows = nn.nonzero %mask : tensor<8xi1> -> tensor<?xi64, #nn.exprs<[kept]>>
+    %positions, %count = nn.routine "nonzero"(%mask) [] items(1) cycles(8)
+        : (tensor<8xi1>) -> (tensor<8xi64>, tensor<1xi64>)
     ```
   }];
-  let arguments = (ins 1DTensorOf<[I1]>:$mask);
-  let results = (outs 1DTensorOf<[I64]>:$result);
-  let assemblyFormat = "$mask attr-dict `:` type($mask) `->` type($result)";
+  let arguments = (ins StrAttr:$name, Variadic<AnyRankedTensor>:$tensors,
+                       TypedArrayAttrBase<AnyAttrOf<[NN_ExprAttr, F64Attr]>,
+                                          "a list of expressions and f64 values">:$numbers,
+                       NN_ExprAttr:$items, NN_ExprAttr:$cycles);
+  let results = (outs Variadic<AnyRankedTensor>:$outputs);
+  let assemblyFormat = [{
+    $name `(` $tensors `)` $numbers `items` `(` custom<Expr>($items) `)`
+    `cycles` `(` custom<Expr>($cycles) `)` attr-dict `:` functional-type($tensors, $outputs)
+  }];
+}
+
+def NN_MeasureOp : NN_Op<"measure"> {
+  let summary = "Defines a symbol as the one element of a tensor";
+  let description = [{
+    The element is never negative. Later ops may use the symbol in extents that depend on the data,
+    or in an `nn.require` that rejects the data.
+
+    ```mlir
+    nn.measure "kept" = %count : tensor<1xi64>
+    ```
+  }];
+  let arguments = (ins StrAttr:$name, StaticShapeTensorOf<[I64]>:$count);
+  let assemblyFormat = "$name `=` $count attr-dict `:` type($count)";
   let hasVerifier = 1;
 }
 

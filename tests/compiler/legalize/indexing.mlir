@@ -17,8 +17,9 @@ func.func @embedding_clamps(%i: tensor<4xf32>, %table: tensor<10x8xf32>) -> !t {
 !t = !mx.unknown
 // CHECK-LABEL: func @boolean_mask
 func.func @boolean_mask(%x: tensor<8x3xf32>, %m: tensor<8xf32>) -> !t {
-  // CHECK: %[[ROWS:.*]] = nn.nonzero
-  // CHECK: %[[ROW:.*]] = nn.read %[[ROWS]][i0]
+  // CHECK: %[[ROWS:.*]]:2 = nn.routine "nonzero"
+  // CHECK: nn.measure "kept" = %[[ROWS]]#1
+  // CHECK: %[[ROW:.*]] = nn.read %[[ROWS]]#0[i0]
   // CHECK: nn.read %arg0[v0, i1] (%[[ROW]])
   %y = mx.boolean_mask %x, %m axis 0 : (tensor<8x3xf32>, tensor<8xf32>) -> !t
   return %y : !t

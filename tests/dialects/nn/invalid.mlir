@@ -195,8 +195,8 @@ func.func @f(%x: tensor<5x2x2xf32>, %w: tensor<1x2x2xf32>, %b: tensor<1x2xf32>) 
 
 // -----
 
-func.func @f(%m: tensor<4xi1>) {
-  // expected-error @below {{expects the result's extent to be a symbol}}
-  %y = nn.nonzero %m : tensor<4xi1> -> tensor<4xi64>
+func.func @f(%counts: tensor<4xi64>) {
+  // expected-error @below {{expects a tensor of one element}}
+  nn.measure "kept" = %counts : tensor<4xi64>
   return
 }

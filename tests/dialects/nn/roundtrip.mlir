@@ -38,7 +38,8 @@ func.func @bodies(%x: !rows) -> !rows {
 // CHECK: nn.scale_shift %{{.*}}, %arg1, %arg1 axis 1
 // CHECK: nn.matmul
 // CHECK: nn.concat %{{.*}}, %arg0 axis 1
-// CHECK: nn.nonzero %arg2 : tensor<8xi1> -> tensor<?xi64, #nn.exprs<[kept]>>
+// CHECK: nn.routine "f"(%arg2) [#nn.expr<n + 1>, 5.000000e-01] items(n) cycles(8 * n)
+// CHECK: nn.measure "kept" = %{{.*}} : tensor<1xi64>
 func.func @structured(%x: tensor<1x2x3x3xf32>, %b: tensor<2xf32>, %mask: tensor<8xi1>) {
   %w = nn.constant "w" : tensor<2x2x1x1xf32>
   %0 = nn.conv %x, %w, %b window [1, 1] strides [1, 1] dilations [1, 1] pads [0, 0] groups 1 using library
@@ -46,6 +47,8 @@ func.func @structured(%x: tensor<1x2x3x3xf32>, %b: tensor<2xf32>, %mask: tensor<
   %1 = nn.scale_shift %0, %b, %b axis 1 : tensor<1x2x3x3xf32>, tensor<2xf32>
   %2 = nn.matmul %1, %x : (tensor<1x2x3x3xf32>, tensor<1x2x3x3xf32>) -> tensor<1x2x3x3xf32>
   %3 = nn.concat %2, %x axis 1 : (tensor<1x2x3x3xf32>, tensor<1x2x3x3xf32>) -> tensor<1x4x3x3xf32>
-  %4 = nn.nonzero %mask : tensor<8xi1> -> tensor<?xi64, #nn.exprs<[kept]>>
+  %4 = nn.routine "f"(%mask) [#nn.expr<n + 1>, 0.5] items(n) cycles(8 * n)
+      : (tensor<8xi1>) -> tensor<1xi64>
+  nn.measure "kept" = %4 : tensor<1xi64>
   return
 }

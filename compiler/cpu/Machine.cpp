@@ -1,0 +1,61 @@
+#include "compiler/cpu/Machine.h"
+
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/TargetSelect.h"
+
+namespace remx::cpu {
+
+std::unique_ptr<llvm::TargetMachine> makeMachine(const Target &target,
+                                                 llvm::FPOpFusion::FPOpFusionMode fusion) {
+  static const llvm::Triple triple("x86_64-unknown-linux-gnu");
+  static const llvm::Target *x86 = [] {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    std::string error;
+    return llvm::TargetRegistry::lookupTarget(triple, error);
+  }();
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = fusion;
+  return std::unique_ptr<llvm::TargetMachine>(
+      x86->createTargetMachine(triple, target.level, "", options, llvm::Reloc::PIC_,
+                               llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
+}
+
+void setProcessor(llvm::Function &function, const Target &target) {
+  function.removeFnAttr("target-features");
+  function.addFnAttr("target-cpu", target.level);
+  function.addFnAttr("tune-cpu", target.cpu);
+  function.addFnAttr("prefer-vector-width", std::to_string(target.lanes * 32));
+}
+
+void runPasses(llvm::Module &module, llvm::TargetMachine &machine,
+               llvm::function_ref<llvm::ModulePassManager(llvm::PassBuilder &)> pipeline) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager calls;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopUnrolling = false; // It costs more in code generation than it gains.
+  llvm::PassBuilder builder(&machine, tuning);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(calls);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, calls, modules);
+  pipeline(builder).run(module, modules);
+}
+
+llvm::SmallString<0> emitFile(llvm::Module &module, llvm::TargetMachine &machine,
+                              llvm::CodeGenFileType type) {
+  llvm::SmallString<0> file;
+  llvm::raw_svector_ostream stream(file);
+  llvm::legacy::PassManager passes;
+  machine.addPassesToEmitFile(passes, stream, nullptr, type);
+  passes.run(module);
+  return file;
+}
+
+} // namespace remx::cpu
