@@ -1,57 +1,10 @@
 // The checks on the attributes of mx ops. The importer shows these messages to users.
-#include "dialects/mx/Ops.h"
-
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include "dialects/mx/Checks.h"
 
 using namespace mlir;
 
 namespace remx::mx {
 namespace {
-
-/// Reports every broken rule of one op, rather than the first.
-class Checks {
-public:
-  explicit Checks(Operation *op) : location(op->getLoc()) {}
-
-  Checks &that(bool holds, const Twine &message) {
-    if (!holds)
-      result = emitError(location, message);
-    return *this;
-  }
-
-  Checks &positive(StringRef name, int64_t value) {
-    return that(value > 0,
-                fmt::format("attribute '{}' must be positive, not {}", name.str(), value));
-  }
-
-  /// `values` must be `count` numbers of `least` or more.
-  Checks &tuple(StringRef name, ArrayRef<int64_t> values, size_t count, int64_t least) {
-    return that(values.size() == count &&
-                    llvm::all_of(values, [&](int64_t value) { return value >= least; }),
-                fmt::format("attribute '{}' must hold {} value{} of {} or more, not ({})",
-                            name.str(), count, count == 1 ? "" : "s", least,
-                            fmt::join(values, ", ")));
-  }
-
-  Checks &window(ArrayRef<int64_t> kernel, ArrayRef<int64_t> stride, ArrayRef<int64_t> pad) {
-    size_t rank = kernel.size();
-    that(rank >= 1 && rank <= 3, "attribute 'kernel' must hold one, two or three values");
-    return tuple("kernel", kernel, rank, 1)
-        .tuple("stride", stride, rank, 1)
-        .tuple("pad", pad, rank, 0);
-  }
-
-  Checks &timeAxis(int64_t axis) {
-    return that(axis == 0 || axis == 1, "attribute 'axis' must be 0 or 1");
-  }
-
-  operator LogicalResult() const { return result; } // NOLINT(google-explicit-constructor)
-
-private:
-  Location location;
-  LogicalResult result = success();
-};
 
 template <typename Op>
 Checks checkConvolution(Op op) {
