@@ -6,6 +6,7 @@ remx_mlir_library(remx_target
   LINK remx_exec
   GENERATED remx_passes_generated)
 
+add_subdirectory(scalar)
 add_subdirectory(shapes)
 add_subdirectory(legalize)
 add_subdirectory(optimize)

@@ -3,4 +3,4 @@ remx_mlir_library(remx_cpu
           Host.cpp Kernel.cpp Lanes.cpp Link.cpp LoopNest.cpp LowerToLlvm.cpp Microkernel.cpp
           Machine.cpp Native.cpp Paired.cpp Planar.cpp Product.cpp Recurrence.cpp Routine.cpp
           RoutineLibrary.cpp Staged.cpp Windows.cpp Winograd.cpp
-  LINK remx_target remx_bitcode lldELF lldCommon)
+  LINK remx_scalar remx_target remx_bitcode lldELF lldCommon)

@@ -1,5 +1,6 @@
 // A module imports nothing, so whatever LLVM would turn into a library call is expanded first.
 #include "compiler/Passes.h"
+#include "compiler/scalar/Expansions.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -10,9 +11,7 @@
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
-#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/DialectConversion.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -30,59 +29,6 @@ LogicalResult relaxFma(math::FmaOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// a - b * trunc(a / b), in f64. That is exact for f32 quotients below 2^29.
-LogicalResult expandRemainder(arith::RemFOp op, PatternRewriter &rewriter) {
-  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
-  auto shaped = dyn_cast<ShapedType>(op.getType());
-  Type wide = shaped ? Type(shaped.clone(builder.getF64Type())) : builder.getF64Type();
-  auto widen = [&](Value x) -> Value {
-    return x.getType() == wide ? x : builder.create<arith::ExtFOp>(wide, x);
-  };
-  Value a = widen(op.getLhs());
-  Value b = widen(op.getRhs());
-  Value quotient = builder.create<math::TruncOp>(builder.create<arith::DivFOp>(a, b));
-  Value rest = builder.create<LLVM::FMulAddOp>(builder.create<arith::NegFOp>(quotient), b, a);
-  // An infinite divisor leaves the dividend, where the product above would be NaN.
-  Value below = builder.create<arith::CmpFOp>(
-      arith::CmpFPredicate::OLT, builder.create<math::AbsFOp>(a), builder.create<math::AbsFOp>(b));
-  rest = builder.create<arith::SelectOp>(below, a, rest);
-  if (wide != op.getType())
-    rest = builder.create<arith::TruncFOp>(op.getType(), rest);
-  rewriter.replaceOp(op, rest);
-  return success();
-}
-
-/// x * P(x^2) / Q(x^2), a minimax fit up to where erf rounds to 1, with a relative error in f32
-/// below 4e-7. MLIR's own expansion selects between three fits, and takes three times as long.
-LogicalResult expandErf(math::ErfOp op, PatternRewriter &rewriter) {
-  if (!getElementTypeOrSelf(op.getType()).isF32())
-    return failure();
-  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
-  auto constant = [&](double value) -> Value {
-    TypedAttr number = builder.getF32FloatAttr(float(value));
-    if (auto vector = dyn_cast<VectorType>(op.getType()))
-      number = DenseElementsAttr::get(vector, number);
-    return builder.create<arith::ConstantOp>(number);
-  };
-  Value x = op.getOperand();
-  Value square = builder.create<arith::MulFOp>(x, x);
-  auto polynomial = [&](ArrayRef<double> highestFirst) {
-    Value sum = constant(highestFirst.front());
-    for (double coefficient : highestFirst.drop_front())
-      sum = builder.create<math::FmaOp>(sum, square, constant(coefficient));
-    return sum;
-  };
-  Value p = polynomial(
-      {2.06647212e-6, 2.8506257e-4, 3.73835922e-3, 0.0526681242, 0.18966712, 1.12837915});
-  Value q = polynomial({3.82700281e-5, 1.15737948e-3, 0.0149143036, 0.113819082, 0.501420891, 1});
-  Value fitted = builder.create<arith::DivFOp>(builder.create<arith::MulFOp>(x, p), q);
-  Value saturated =
-      builder.create<arith::CmpFOp>(arith::CmpFPredicate::OGT, square, constant(3.9 * 3.9));
-  rewriter.replaceOpWithNewOp<arith::SelectOp>(
-      op, saturated, builder.create<math::CopySignOp>(constant(1), x), fitted);
-  return success();
-}
-
 struct LowerToLlvmPass : impl::LowerToLlvmPassBase<LowerToLlvmPass> {
   void runOnOperation() override {
     if (failed(expand()) || failed(convert()))
@@ -91,16 +37,10 @@ struct LowerToLlvmPass : impl::LowerToLlvmPassBase<LowerToLlvmPass> {
 
   LogicalResult expand() {
     RewritePatternSet patterns(&getContext());
-    populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
-      return llvm::is_contained<StringRef>({"math.exp", "math.expm1", "math.log", "math.log2",
-                                            "math.log1p", "math.tanh", "math.atan"},
-                                           name);
-    });
+    scalar::populateExpansionPatterns(patterns);
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);
     arith::populateExpandBFloat16Patterns(patterns);
-    patterns.add(expandErf);
     patterns.add(relaxFma);
-    patterns.add(expandRemainder);
 
     // Few ops need it, and the greedy driver is slow over the thousands that do not.
     SmallVector<Operation *> ops;

@@ -1,7 +1,7 @@
 // Defines a tensor by a formula for its elements, whatever type they are stored in.
 #pragma once
 
-#include "compiler/legalize/Scalar.h"
+#include "compiler/scalar/Functions.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -13,6 +13,7 @@ using nn::Expr;
 using nn::Indices;
 using nn::Shape;
 using nn::shapeOf;
+using namespace scalar;
 
 /// The type in which the elements of a tensor are worked on: f32, f64, i32 or i64.
 mlir::Type workingType(mlir::Type tensorOrElement);

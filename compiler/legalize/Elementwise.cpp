@@ -15,19 +15,8 @@ using mx::UnaryKind;
 Scalar leaky(Scalar x, Scalar slope) { return select(x > 0, x, x * slope); }
 Scalar sigmoid(Scalar x) { return 1 / (1 + exp(-x)); }
 
-Scalar expm1(Scalar x) { return x.apply<math::ExpM1Op>(); }
-Scalar log1p(Scalar x) { return x.apply<math::Log1pOp>(); }
-Scalar tanh(Scalar x) { return x.apply<math::TanhOp>(); }
-Scalar atan(Scalar x) { return x.apply<math::AtanOp>(); }
 Scalar elu(Scalar x, double alpha) { return select(x > 0, x, alpha * expm1(x)); }
 Scalar softrelu(Scalar x) { return select(x > 20, x, log1p(exp(x))); }
-
-Scalar arcsinh(Scalar x) {
-  // Beyond 1e9, the 1 under the root no longer counts and the square may overflow.
-  Scalar a = abs(x);
-  return copySign(
-      select(a > 1e9, log(a) + std::numbers::ln2, log1p(a + a * a / (1 + sqrt(1 + a * a)))), x);
-}
 
 /// MXNet sends halves toward minus infinity.
 Scalar rint(Scalar x) {
@@ -153,14 +142,6 @@ Scalar applyReal(UnaryKind kind, Scalar x, ArrayRef<double> parameters) {
   }
 }
 
-/// In float64, where the squares of smaller types cannot overflow.
-Scalar hypot(Scalar a, Scalar b) {
-  Type wide = Float64Type::get(a.type().getContext());
-  a = a.to(wide);
-  b = b.to(wide);
-  return sqrt(a * a + b * b);
-}
-
 Scalar combine(BinaryKind kind, Scalar a, Scalar b) {
   using enum BinaryKind;
   switch (kind) {
@@ -202,16 +183,6 @@ Scalar combine(BinaryKind kind, Scalar a, Scalar b) {
     return (a != 0) ^ (b != 0);
   }
   llvm_unreachable("all kinds are covered");
-}
-
-/// By repeated squaring.
-Scalar wholePower(Scalar x, int64_t exponent) {
-  if (exponent < 0)
-    return 1 / wholePower(x, -exponent);
-  if (exponent <= 1)
-    return exponent == 1 ? x : Scalar(1).like(x);
-  Scalar half = wholePower(x, exponent / 2);
-  return exponent % 2 == 0 ? half * half : half * half * x;
 }
 
 } // namespace

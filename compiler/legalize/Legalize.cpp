@@ -2,8 +2,6 @@
 #include "compiler/Passes.h"
 #include "compiler/legalize/Lowerings.h"
 
-#include "llvm/ADT/SetVector.h"
-
 using namespace mlir;
 
 namespace remx {
@@ -26,20 +24,6 @@ LogicalResult checkTypes(func::FuncOp function) {
   return result;
 }
 
-/// Transcendental functions are compiled to polynomials, which are accurate enough for f32 only.
-LogicalResult checkPrecision(func::FuncOp function) {
-  llvm::SetVector<Location> nodes;
-  function.walk([&](Operation *op) {
-    if (isa<math::ExpOp, math::ExpM1Op, math::LogOp, math::Log2Op, math::Log1pOp, math::TanhOp,
-            math::ErfOp, math::AtanOp>(op) &&
-        op->getResult(0).getType().isF64())
-      nodes.insert(op->getLoc());
-  });
-  for (Location node : nodes)
-    emitError(node, "the operator is not supported in float64");
-  return success(nodes.empty());
-}
-
 struct Legalize : impl::LegalizePassBase<Legalize> {
   void runOnOperation() override {
     if (failed(checkTypes(getOperation())))
@@ -54,8 +38,6 @@ struct Legalize : impl::LegalizePassBase<Legalize> {
           result.replaceAllUsesWith(value);
       op.erase();
     }
-    if (failed(checkPrecision(getOperation())))
-      signalPassFailure();
   }
 };
 

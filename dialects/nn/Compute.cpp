@@ -13,13 +13,19 @@ Value Body::read(Value tensor, Indices indices, ValueRange gathered) {
 Value Body::index(const Expr &value) { return make<IndexOp>(builder.getI64Type(), value); }
 
 Value Body::constant(double value, Type type) {
-  if (isa<FloatType>(type))
-    return make<arith::ConstantOp>(builder.getFloatAttr(type, value));
-  APSInt whole(64, /*isUnsigned=*/false);
-  bool exact = false;
-  APFloat(value).convertToInteger(whole, APFloat::rmTowardZero, &exact);
-  return make<arith::ConstantOp>(
-      builder.getIntegerAttr(type, APInt(whole).trunc(type.getIntOrFloatBitWidth())));
+  Type element = getElementTypeOrSelf(type);
+  TypedAttr number;
+  if (isa<FloatType>(element)) {
+    number = builder.getFloatAttr(element, value);
+  } else {
+    APSInt whole(64, /*isUnsigned=*/false);
+    bool exact = false;
+    APFloat(value).convertToInteger(whole, APFloat::rmTowardZero, &exact);
+    number = builder.getIntegerAttr(element, APInt(whole).trunc(element.getIntOrFloatBitWidth()));
+  }
+  if (auto vector = dyn_cast<VectorType>(type))
+    number = DenseElementsAttr::get(vector, number);
+  return make<arith::ConstantOp>(number);
 }
 
 Type Body::fill(Region &region, llvm::function_ref<Value()> value) {

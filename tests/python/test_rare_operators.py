@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-import remx
 from reference.agreement import MODEL_TOLERANCE
 from reference.symbols import sym
 from small_graph import H, N, T, Varying, W, assert_matches
@@ -118,12 +117,6 @@ def test_float64_layers(graph):
         sym.sqrt(sym.mean(x * x, axis=1)),
         tolerance=1e-12,
     )
-
-
-def test_float64_exponential_is_refused(graph):
-    checkpoint = graph.save(sym.exp(sym.Cast(graph.input(4), dtype="float64"), name="grow"))
-    with pytest.raises(remx.Error, match=r"'grow'.*float64"):
-        checkpoint.load().run(checkpoint.inputs)
 
 
 def test_mixed_precision_casts(any_graph):

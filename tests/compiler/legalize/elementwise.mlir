@@ -76,12 +76,3 @@ func.func @half_precision(%x: tensor<4xf16>) -> !t {
   %y = mx.unary tanh %x : (tensor<4xf16>) -> !t
   return %y : !t
 }
-
-// -----
-
-!t = !mx.unknown
-func.func @double_precision(%x: tensor<4xf64>) -> !t {
-  // expected-error @below {{the operator is not supported in float64}}
-  %y = mx.unary tanh %x : (tensor<4xf64>) -> !t
-  return %y : !t
-}

@@ -1,10 +1,10 @@
-#include "compiler/legalize/Scalar.h"
+#include "compiler/scalar/Scalar.h"
 
 #include <cmath>
 
 using namespace mlir;
 
-namespace remx::legalize {
+namespace remx::scalar {
 namespace {
 
 template <typename FloatOp, typename IntegerOp>
@@ -34,7 +34,22 @@ Scalar Scalar::like(Scalar other) const {
     return *this;
   double number =
       other.type().isInteger(32) ? std::clamp<double>(literal, INT32_MIN, INT32_MAX) : literal;
-  return {*other.body, other.body->constant(number, other.type())};
+  return {*other.body, other.body->constant(number, other.value.getType())};
+}
+
+Type Scalar::shaped(Type element) const {
+  auto vector = dyn_cast<VectorType>(value.getType());
+  return vector ? vector.clone(element) : element;
+}
+
+Type Scalar::floatType(unsigned width) const {
+  return width == 64 ? builder().getF64Type() : builder().getF32Type();
+}
+
+Scalar Scalar::reinterpret() const {
+  unsigned width = type().getIntOrFloatBitWidth();
+  Type other = isFloat() ? builder().getIntegerType(width) : floatType(width);
+  return make<arith::BitcastOp>(shaped(other), *this);
 }
 
 Scalar Scalar::to(Type target) const {
@@ -42,25 +57,26 @@ Scalar Scalar::to(Type target) const {
     return *this;
   if (target.isInteger(1))
     return *this != 0;
-  bool toFloat = isa<FloatType>(target);
+  bool givesFloat = isa<FloatType>(target);
+  Type result = shaped(target);
   if (type().isInteger(1))
-    return toFloat ? make<arith::UIToFPOp>(target, *this) : make<arith::ExtUIOp>(target, *this);
+    return givesFloat ? make<arith::UIToFPOp>(result, *this) : make<arith::ExtUIOp>(result, *this);
   bool widens = target.getIntOrFloatBitWidth() > type().getIntOrFloatBitWidth();
-  if (isFloat() && toFloat)
-    return widens ? make<arith::ExtFOp>(target, *this) : make<arith::TruncFOp>(target, *this);
-  if (!isFloat() && !toFloat)
-    return widens ? make<arith::ExtSIOp>(target, *this) : make<arith::TruncIOp>(target, *this);
-  if (toFloat && target.getIntOrFloatBitWidth() < 32)
+  if (isFloat() && givesFloat)
+    return widens ? make<arith::ExtFOp>(result, *this) : make<arith::TruncFOp>(result, *this);
+  if (!isFloat() && !givesFloat)
+    return widens ? make<arith::ExtSIOp>(result, *this) : make<arith::TruncIOp>(result, *this);
+  if (givesFloat && target.getIntOrFloatBitWidth() < 32)
     return to(Float32Type::get(target.getContext())).to(target);
-  if (toFloat)
-    return make<arith::SIToFPOp>(target, *this);
+  if (givesFloat)
+    return make<arith::SIToFPOp>(result, *this);
 
   // A narrow integer wraps from 32 bits. NaN becomes the lowest value.
   unsigned width = std::max(32U, target.getIntOrFloatBitWidth());
   Scalar low = Scalar(-std::ldexp(1, int(width) - 1)).like(*this);
   Scalar high = Scalar(largestBelow(width, cast<FloatType>(type()))).like(*this);
   Scalar inRange = make<arith::MinNumFOp>(make<arith::MaxNumFOp>(*this, low), high);
-  return make<arith::FPToSIOp>(IntegerType::get(target.getContext(), width), inRange).to(target);
+  return make<arith::FPToSIOp>(shaped(builder().getIntegerType(width)), inRange).to(target);
 }
 
 Scalar operator+(Scalar a, Scalar b) { return arithmetic<arith::AddFOp, arith::AddIOp>(a, b); }
@@ -78,18 +94,16 @@ Scalar operator/(Scalar a, Scalar b) {
   return select(traps, a * b, a.make<arith::DivSIOp>(a, select(traps, 1, b)));
 }
 
-Scalar operator%(Scalar a, Scalar b) {
+Scalar truncatedRemainder(Scalar a, Scalar b) {
   a = a.like(b);
   b = b.like(a);
-  if (!a.isFloat()) {
-    Scalar rest = a - a / b * b;
-    return select(b == 0, 0, select((rest != 0) & ((rest ^ b) < 0), rest + b, rest));
-  }
-  // In float64 like MXNet. `arith.remf` would call the C library.
-  Type wide = Float64Type::get(a.type().getContext());
-  Scalar dividend = a.to(wide);
-  Scalar divisor = b.to(wide);
-  return select(b == 0, 0, (dividend - floor(dividend / divisor) * divisor).to(a.type()));
+  return select(b == 0, 0, a.isFloat() ? a.make<arith::RemFOp>(a, b) : a - a / b * b);
+}
+
+Scalar operator%(Scalar a, Scalar b) {
+  b = b.like(a);
+  Scalar rest = truncatedRemainder(a, b);
+  return select((rest != 0) & ((rest < 0) ^ (b < 0)), rest + b, rest);
 }
 
 using FloatTest = arith::CmpFPredicate;
@@ -105,6 +119,9 @@ Scalar isNan(Scalar x) { return compare(x, x, FloatTest::UNO, IntegerTest::ne); 
 Scalar operator&(Scalar a, Scalar b) { return a.make<arith::AndIOp>(a, b.like(a)); }
 Scalar operator|(Scalar a, Scalar b) { return a.make<arith::OrIOp>(a, b.like(a)); }
 Scalar operator^(Scalar a, Scalar b) { return a.make<arith::XOrIOp>(a, b.like(a)); }
+Scalar operator~(Scalar a) { return a ^ -1; }
+Scalar operator<<(Scalar a, Scalar b) { return a.make<arith::ShLIOp>(a, b.like(a)); }
+Scalar shiftUnsigned(Scalar a, Scalar b) { return a.make<arith::ShRUIOp>(a, b.like(a)); }
 Scalar operator>>(Scalar a, Scalar b) { return a.make<arith::ShRSIOp>(a, b.like(a)); }
 
 Scalar select(Scalar condition, Scalar whereTrue, Scalar whereFalse) {
@@ -117,25 +134,15 @@ Scalar max(Scalar a, Scalar b) { return arithmetic<arith::MaximumFOp, arith::Max
 Scalar clamp(Scalar x, Scalar low, Scalar high) { return min(max(x, low), high); }
 Scalar abs(Scalar x) { return x.isFloat() ? x.apply<math::AbsFOp>() : x.apply<math::AbsIOp>(); }
 
-Scalar power(Scalar base, Scalar exponent) {
-  base = base.like(exponent);
-  exponent = exponent.like(base);
-  Scalar size = abs(base);
-  Scalar magnitude = select(size == 1, 1, exp(exponent * log(size)));
-  Scalar isWhole = floor(exponent) == exponent;
-  Scalar isOdd = isWhole & (floor(exponent * 0.5) != exponent * 0.5);
-  Scalar isReal = isWhole | (base >= 0) | (size == HUGE_VAL);
-  Scalar result = select(isReal, select(isOdd, copySign(magnitude, base), magnitude), NAN);
-  return select(exponent == 0, 1, result);
+Scalar polynomial(Scalar x, ArrayRef<double> coefficients) {
+  Scalar sum = Scalar(coefficients.back()).like(x);
+  for (double coefficient : llvm::reverse(coefficients.drop_back()))
+    sum = x.make<math::FmaOp>(sum, x, Scalar(coefficient).like(x));
+  return sum;
 }
 
-Scalar power(Scalar base, double exponent) {
-  double size = std::abs(exponent);
-  if (size != 0.5 && size != 0.75)
-    return power(base, Scalar(exponent));
-  Scalar root = sqrt(base);
-  Scalar result = size == 0.5 ? root : root * sqrt(root);
-  return exponent < 0 ? 1 / result : result;
+Scalar series(Scalar x, int count, function_ref<double(int)> coefficient) {
+  return polynomial(x, llvm::map_to_vector(llvm::seq(count), coefficient));
 }
 
-} // namespace remx::legalize
+} // namespace remx::scalar

@@ -1,0 +1,68 @@
+#include "compiler/scalar/Expansions.h"
+
+#include "mlir/Dialect/Math/Transforms/Passes.h"
+
+using namespace mlir;
+
+namespace remx::scalar {
+namespace {
+
+enum class Types : uint8_t { All, Double };
+
+template <typename Op>
+class Expand : public OpRewritePattern<Op> {
+public:
+  using Formula = std::function<Scalar(Op, ArrayRef<Scalar>)>;
+
+  Expand(MLIRContext *context, Formula formula, Types types = Types::All)
+      : OpRewritePattern<Op>(context), formula(std::move(formula)), types(types) {}
+
+  LogicalResult matchAndRewrite(Op op, PatternRewriter &rewriter) const override {
+    if (types == Types::Double && !getElementTypeOrSelf(op.getType()).isF64())
+      return failure();
+    ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+    nn::Body body(builder, 0);
+    auto operands = llvm::map_to_vector(op->getOperands(),
+                                        [&](Value operand) { return Scalar(body, operand); });
+    rewriter.replaceOp(op, Value(formula(op, operands)));
+    return success();
+  }
+
+private:
+  Formula formula;
+  Types types;
+};
+
+template <typename Op>
+void addUnary(RewritePatternSet &patterns, Scalar (*function)(Scalar), Types types = Types::All) {
+  patterns.add<Expand<Op>>(
+      patterns.getContext(), [=](Op, ArrayRef<Scalar> x) { return function(x[0]); }, types);
+}
+
+} // namespace
+
+void populateExpansionPatterns(RewritePatternSet &patterns) {
+  // MLIR's own polynomials serve in f32.
+  populateMathPolynomialApproximationPatterns(patterns, [](StringRef name) {
+    return llvm::is_contained<StringRef>(
+        {"math.exp", "math.expm1", "math.log", "math.log2", "math.log1p", "math.tanh"}, name);
+  });
+  addUnary<math::ExpOp>(patterns, expandExp, Types::Double);
+  addUnary<math::ExpM1Op>(patterns, expandExpm1, Types::Double);
+  addUnary<math::LogOp>(patterns, expandLog, Types::Double);
+  addUnary<math::Log2Op>(patterns, expandLog2, Types::Double);
+  addUnary<math::Log1pOp>(patterns, expandLog1p, Types::Double);
+  addUnary<math::TanhOp>(patterns, expandTanh, Types::Double);
+
+  addUnary<math::ErfOp>(patterns, expandErf);
+  addUnary<math::ErfcOp>(patterns, expandErfc);
+  addUnary<math::SinOp>(patterns, expandSin);
+  addUnary<math::CosOp>(patterns, expandCos);
+  addUnary<math::TanOp>(patterns, expandTan);
+  addUnary<math::AtanOp>(patterns, expandAtan);
+  patterns.add<Expand<arith::RemFOp>>(patterns.getContext(), [](arith::RemFOp, ArrayRef<Scalar> x) {
+    return expandRemainder(x[0], x[1]);
+  });
+}
+
+} // namespace remx::scalar
