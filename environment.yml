@@ -14,6 +14,11 @@ dependencies:
   - zlib=1.3
   - zstd=1.5
   - libxml2-devel=2.15
+  # Building for aarch64, and running the result
+  - sysroot_linux-aarch64=2.34
+  - libgcc-devel_linux-aarch64=16.2
+  - libstdcxx-devel_linux-aarch64=16.2
+  - qemu-execve-aarch64=10.2
   # Libraries
   - onednn=3.13.4=threadpool*
   - cli11=2.7

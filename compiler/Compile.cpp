@@ -5,6 +5,7 @@
 #include "compiler/Target.h"
 #include "compiler/cpu/Assemble.h"
 #include "compiler/cpu/Native.h"
+#include "compiler/routines/Bitcode.h"
 #include "dialects/mx/Ops.h"
 
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -30,10 +31,17 @@ LogicalResult checkChoice(ModuleOp module, StringRef option, StringRef value,
 }
 
 LogicalResult applyOptions(ModuleOp module, const CompileOptions &options) {
-  if (!Target::parse(options.target))
+  std::optional<Target> target = Target::parse(options.target);
+  if (!target)
     return emitError(module.getLoc())
            << "'" << options.target << "' is not a supported target; use host, x86-64-v2, "
-           << "x86-64-v3, x86-64-v4 or LLVM's name for an x86-64 CPU";
+           << "x86-64-v3, x86-64-v4, aarch64 or LLVM's name for such a CPU";
+  if (routines::bitcodeFor(target->architecture).empty())
+    return emitError(module.getLoc()) << "this build cannot compile for " << target->architecture
+                                      << "; add it to REMX_ARCHITECTURES in CMake";
+  if (target->isForeign() && options.libraries == "onednn")
+    return emitError(module.getLoc())
+           << "a module for " << target->architecture << " cannot call oneDNN";
   Target::set(module, options.target);
   return failure(
       failed(checkChoice(module, "libraries", options.libraries, {"auto", "onednn", "none"})) ||

@@ -1,6 +1,8 @@
 #include "compiler/Target.h"
 
+#include "llvm/TargetParser/AArch64TargetParser.h"
 #include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/Triple.h"
 #include "llvm/TargetParser/X86TargetParser.h"
 
 #include <unistd.h>
@@ -30,9 +32,20 @@ llvm::StringMap<bool> featuresOf(StringRef cpu) {
   return features;
 }
 
-} // namespace
+/// Every core gets the instructions of Armv8.0. A name only steers LLVM's scheduling.
+std::optional<Target> parseArm(StringRef name) {
+  if (name != "aarch64" && (name == "generic" || !llvm::AArch64::parseCpu(name)))
+    return std::nullopt;
+  return Target{.architecture = "aarch64",
+                .cpu = name == "aarch64" ? "generic" : name.str(),
+                .level = "generic",
+                .features = {"neon"},
+                .lanes = 4,
+                .registers = 32,
+                .l2Bytes = 512 << 10};
+}
 
-std::optional<Target> Target::parse(StringRef name) {
+std::optional<Target> parseX86(StringRef name) {
   static const std::array<Level, 3> levels{{
       {"x86-64-v2", {"sse4.2", "popcnt"}, 4, 16, 256},
       {"x86-64-v3", {"avx", "avx2", "fma", "f16c", "bmi", "bmi2", "lzcnt", "movbe"}, 8, 16, 512},
@@ -44,7 +57,7 @@ std::optional<Target> Target::parse(StringRef name) {
 
   bool host = name == "host";
   llvm::StringMap<bool> available = host ? hostFeatures : featuresOf(name);
-  Target target{.cpu = host ? hostCpu : name.str()};
+  Target target{.architecture = "x86_64", .cpu = host ? hostCpu : name.str()};
   if (target.cpu.starts_with("znver") && target.cpu > "znver2") {
     target.spareAdders = true;
     target.prefetchLocality = 3;
@@ -59,6 +72,18 @@ std::optional<Target> Target::parse(StringRef name) {
     target.l2Bytes = host && hostL2Bytes > 0 ? hostL2Bytes : level.l2Kilobytes * 1024;
   }
   return target.level.empty() ? std::nullopt : std::optional(target);
+}
+
+} // namespace
+
+bool Target::isForeign() const {
+  static const llvm::Triple own(llvm::sys::getProcessTriple());
+  return own.getArchName() != architecture;
+}
+
+std::optional<Target> Target::parse(StringRef name) {
+  std::optional<Target> arm = parseArm(name);
+  return arm ? arm : parseX86(name);
 }
 
 Target Target::of(Operation *op) {

@@ -9,9 +9,12 @@
 namespace remx {
 
 struct Target {
+  /// "x86_64" or "aarch64".
+  std::string architecture;
   /// The name that was asked for, with "host" resolved. LLVM schedules for it.
   std::string cpu;
-  /// The x86-64 level whose instructions the code may use, and its extensions.
+  /// LLVM's name for the plainest CPU with the instructions that the code may use, and those
+  /// extensions.
   std::string level;
   std::vector<std::string> features;
   /// f32 values in a vector register, and how many such registers there are.
@@ -22,6 +25,9 @@ struct Target {
   bool spareAdders = false;
   /// The hint, as LLVM numbers it, of the prefetch that streams from memory fastest.
   int prefetchLocality = 2;
+
+  /// Whether it is of another architecture than this machine. Such modules call no library.
+  bool isForeign() const;
 
   static std::optional<Target> parse(llvm::StringRef name);
   /// The target that `op`'s module names, or else the host.

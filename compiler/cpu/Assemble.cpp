@@ -34,7 +34,7 @@ std::vector<format::TensorInfo> tensorsOf(ModuleOp module, StringRef table) {
 
 format::Manifest manifestOf(ModuleOp module) {
   Target target = Target::of(module);
-  format::Manifest manifest{.architecture = "x86_64",
+  format::Manifest manifest{.architecture = target.architecture,
                             .cpu = target.cpu,
                             .features = target.features,
                             .inputs = tensorsOf(module, inputsAttrName),

@@ -4,23 +4,33 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 
+#include <mutex>
+
 namespace remx::cpu {
 
-std::unique_ptr<llvm::TargetMachine> makeMachine(const Target &target,
-                                                 llvm::FPOpFusion::FPOpFusionMode fusion) {
-  static const llvm::Triple triple("x86_64-unknown-linux-gnu");
-  static const llvm::Target *x86 = [] {
+static const llvm::Target &backEndFor(const llvm::Triple &triple) {
+  static std::once_flag registered;
+  std::call_once(registered, [] {
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
-    std::string error;
-    return llvm::TargetRegistry::lookupTarget(triple, error);
-  }();
+    LLVMInitializeAArch64TargetInfo();
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
+  });
+  std::string error;
+  return *llvm::TargetRegistry::lookupTarget(triple, error);
+}
+
+std::unique_ptr<llvm::TargetMachine> makeMachine(const Target &target,
+                                                 llvm::FPOpFusion::FPOpFusionMode fusion) {
+  llvm::Triple triple(target.architecture + "-unknown-linux-gnu");
   llvm::TargetOptions options;
   options.AllowFPOpFusion = fusion;
   return std::unique_ptr<llvm::TargetMachine>(
-      x86->createTargetMachine(triple, target.level, "", options, llvm::Reloc::PIC_,
+      backEndFor(triple).createTargetMachine(triple, target.level, "", options, llvm::Reloc::PIC_,
                                llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
 }
 

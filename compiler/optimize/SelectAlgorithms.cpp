@@ -101,7 +101,7 @@ public:
     // cache.
     bool large = hints.elements(rnn.getRecurrentWeights()) * 4 >
                  2 * target.l2Bytes * hints(nn::shapeOf(rnn.getRecurrentWeights())[0]);
-    bool wanted = libraries == "onednn" || (libraries == "auto" && large);
+    bool wanted = libraries == "onednn" || (libraries == "auto" && large && !target.isForeign());
     if (wanted && llvm::all_of(rnn->getOperands().slice(1, 4), isConstant)) {
       llvm::for_each(rnn->getOpOperands(), requireDense);
       return;

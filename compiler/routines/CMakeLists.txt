@@ -1,5 +1,6 @@
 # The routines, as one bitcode file for each architecture, embedded in the compiler.
-set(architectures x86_64)
+set(REMX_ARCHITECTURES x86_64 CACHE STRING
+    "What the compiler can target: x86_64, and aarch64 if Clang finds the C++ headers for it")
 set(sources
   Exponential.cpp
   Memory.cpp
@@ -12,7 +13,7 @@ find_program(LLVM_LINK llvm-link HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -dumpmachine OUTPUT_VARIABLE own_triple
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 
-foreach(architecture IN LISTS architectures)
+foreach(architecture IN LISTS REMX_ARCHITECTURES)
   string(REGEX REPLACE "^[^-]+" ${architecture} triple ${own_triple})
   set(objects remx_routines_${architecture})
   add_library(${objects} OBJECT ${sources})

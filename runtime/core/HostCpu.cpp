@@ -16,14 +16,17 @@ Cpu detectHostCpu() {
            FEATURE("avx512f"), FEATURE("avx512vl"), FEATURE("avx512bw"), FEATURE("avx512dq"),
            FEATURE("avx512cd")}};
 #undef FEATURE
+#elif defined(__aarch64__)
+  // Linux's ABI for aarch64 requires NEON.
+  return {"aarch64", {{"neon", true}}};
 #else
-#error "the runtime supports only x86-64"
+#error "the runtime supports only x86-64 and aarch64"
 #endif
 }
 
 void checkCpu(const format::Manifest &manifest, const Cpu &cpu) {
   if (manifest.architecture != cpu.architecture)
-    throwError(REMX_ERROR_UNSUPPORTED, "the module was compiled for {}, and this machine is {}",
+    throwError(REMX_ERROR_UNSUPPORTED, "the module was compiled for {}, and this machine is {}; run it there, or compile it with another --target",
                manifest.architecture, cpu.architecture);
 
   std::vector<std::string_view> missing, unknown;

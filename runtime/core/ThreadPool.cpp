@@ -9,7 +9,6 @@
 #include <span>
 #include <thread>
 
-#include <immintrin.h>
 #include <pthread.h>
 
 namespace remx::runtime {
@@ -21,13 +20,22 @@ constexpr size_t falseSharingRange = 128;
 /// Long enough to bridge the gaps within a run and between back-to-back runs.
 constexpr std::chrono::milliseconds spinTime{1};
 
+/// Idles for some tens of cycles. Arm's `yield` does nothing on most cores.
+void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");
+#endif
+}
+
 /// Spins for some microseconds or until `ready`. It then offers the core to any other thread, which
 /// matters when threads outnumber cores.
 bool spinBriefly(const auto &ready) {
   for (int i = 0; i < 512; ++i) {
     if (ready())
       return true;
-    _mm_pause();
+    relax();
   }
   std::this_thread::yield();
   return false;

@@ -41,7 +41,7 @@ struct StepInfo {
 };
 
 struct Manifest {
-  /// "x86_64".
+  /// "x86_64" or "aarch64".
   std::string architecture;
   /// The name that was given as the target, with "host" resolved.
   std::string cpu;

@@ -66,9 +66,9 @@ def published():
 def remx_run(tmp_path):
     """Runs a saved module in the runtime-only tool and returns its outputs in order."""
 
-    def run(module, inputs):
+    def run(module, inputs, tool=("remx-run",)):
         results = tmp_path / "results.npz"
-        command = ["remx-run", module, "-o", results]
+        command = [*tool, module, "-o", results]
         for index, (name, array) in enumerate(inputs.items()):
             np.save(tmp_path / f"input{index}.npy", array)
             command += ["--input", f"{name}={tmp_path}/input{index}.npy"]

@@ -46,7 +46,7 @@ void addSharedOptions(CLI::App &command, Arguments &arguments) {
       ->type_name("CHOICE");
   command
       .add_option("--target", options.target,
-                  "host, x86-64-v2, x86-64-v3, x86-64-v4 or one of LLVM's CPU names")
+                  "host, x86-64-v2, x86-64-v3, x86-64-v4, aarch64 or one of LLVM's CPU names")
       ->type_name("CPU");
   command.add_flag("--json", arguments.json, "Print JSON");
 }

@@ -55,7 +55,7 @@ typedef struct remx_model_options {
   const char *precision;
   /// "auto", "onednn" or "none".
   const char *libraries;
-  /// "host", "x86-64-v3", "x86-64-v4" or one of LLVM's CPU names.
+  /// "host", "x86-64-v3", "x86-64-v4", "aarch64" or one of LLVM's CPU names.
   const char *target;
   /// Told each stage of a compile as it starts, then null when the compile ends.
   void (*progress)(void *context, const char *stage);
