@@ -1,6 +1,7 @@
 #include "compiler/Pipeline.h"
 
 #include "compiler/Passes.h"
+#include "runtime/format/Fence.h"
 
 using namespace mlir;
 
@@ -41,7 +42,9 @@ void fuse(OpPassManager &passes, const CompileOptions &) {
 void schedule(OpPassManager &passes, const CompileOptions &) {
   passes.addPass(createOutlinePass());
   passes.addPass(createMergeKernelsPass());
-  passes.addNestedPass<exec::ProgramOp>(createPlanArenaPass());
+  // Guard pages need every buffer to be an allocation of its own.
+  if (format::requestedFence() == format::Fence::None)
+    passes.addNestedPass<exec::ProgramOp>(createPlanArenaPass());
 }
 
 void generate(OpPassManager &passes, const CompileOptions &) {

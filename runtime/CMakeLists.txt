@@ -2,6 +2,7 @@ find_package(Threads REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_library(remx_format STATIC
+  format/Fence.cpp
   format/File.cpp
   format/Identify.cpp
   format/Layout.cpp

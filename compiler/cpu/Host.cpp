@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace remx::cpu {
@@ -47,6 +49,7 @@ public:
         pointer(LLVM::LLVMPointerType::get(function.getContext())) {}
 
   void generate(exec::ProgramOp program) {
+    keepsApart = program.getOps<exec::ArenaOp>().empty();
     frame = make<LLVM::AllocaOp>(pointer, word, eval(1));
     for (Operation &op : *program.getBody())
       llvm::TypeSwitch<Operation *>(&op)
@@ -161,20 +164,39 @@ private:
     int64_t offset = weightBytes;
     addRow(weightsAttrName, {op.getNameAttr(), builder.getI64IntegerAttr(offset)});
     weightBytes += int64_t(llvm::alignTo(op.getBytes(), abi::alignment));
-    return advance(function.getArgument(Weights), builder.getI8Type(), offset);
+    Value stored = advance(function.getArgument(Weights), builder.getI8Type(), offset);
+    // A library knows the weights that it has packed by their address.
+    bool copied = keepsApart && llvm::all_of(op->getUsers(), llvm::IsaPred<exec::LaunchOp>);
+    return copied ? copyOf(stored, int64_t(op.getBytes())) : stored;
   }
 
-  Value addressOf(exec::BufferOp op) {
-    return ensureAllocated(
-        callRuntime(offsetof(abi::HostTable, allocate), pointer, eval(op.getBytes())));
+  Value copyOf(Value source, int64_t bytes) {
+    Value copy = allocate(bytes);
+    int64_t unitBytes = std::gcd(bytes, 8);
+    Type unit = builder.getIntegerType(8 * unitBytes);
+    loop(0, bytes / unitBytes, [&](const Expr &index) {
+      Value value = make<LLVM::LoadOp>(unit, advance(source, unit, index));
+      builder.create<LLVM::StoreOp>(value, advance(copy, unit, index));
+    });
+    return copy;
   }
+
+  Value allocate(const Expr &bytes) {
+    return ensureAllocated(callRuntime(offsetof(abi::HostTable, allocate), pointer, eval(bytes)));
+  }
+
+  Value reserve(const Expr &arenaBytes, int64_t scratchBytes) {
+    return ensureAllocated(callRuntime(offsetof(abi::HostTable, reserve), pointer,
+                                       {eval(arenaBytes), eval(scratchBytes)}));
+  }
+
+  Value addressOf(exec::BufferOp op) { return allocate(op.getBytes()); }
 
   Value addressOf(exec::ArenaOp op) {
     int64_t scratchBytes = 0;
     for (const auto &kernel : kernels)
       scratchBytes = std::max(scratchBytes, kernel.second.scratchBytes);
-    return ensureAllocated(callRuntime(offsetof(abi::HostTable, reserve), pointer,
-                                       {eval(op.getBytes()), eval(scratchBytes)}));
+    return reserve(op.getBytes(), scratchBytes);
   }
 
   Value addressOf(exec::OffsetOp op) {
@@ -196,6 +218,8 @@ private:
 
   void emit(exec::LaunchOp op) {
     const LaunchInfo &kernel = kernels.at(op.getKernel());
+    if (keepsApart)
+      reserve(0, kernel.scratchBytes);
     Shape extents;
     for (const std::string &name : kernel.symbols)
       extents.push_back(Expr::symbol(name));
@@ -223,6 +247,9 @@ private:
   Value frame;
   size_t frameWords = 1;
   int64_t weightBytes = 0;
+  /// A program without an arena is for guard pages. Each weight is copied to an allocation of its
+  /// own, and each launch gets just the scratch memory that it asks for.
+  bool keepsApart = false;
 };
 
 } // namespace

@@ -29,9 +29,9 @@ std::unique_ptr<llvm::TargetMachine> makeMachine(const Target &target,
   llvm::Triple triple(target.architecture + "-unknown-linux-gnu");
   llvm::TargetOptions options;
   options.AllowFPOpFusion = fusion;
-  return std::unique_ptr<llvm::TargetMachine>(
-      backEndFor(triple).createTargetMachine(triple, target.level, "", options, llvm::Reloc::PIC_,
-                               llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
+  return std::unique_ptr<llvm::TargetMachine>(backEndFor(triple).createTargetMachine(
+      triple, target.level, "", options, llvm::Reloc::PIC_, llvm::CodeModel::Small,
+      llvm::CodeGenOptLevel::Default));
 }
 
 void setProcessor(llvm::Function &function, const Target &target) {

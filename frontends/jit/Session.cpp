@@ -3,6 +3,7 @@
 #include "frontends/jit/Compilation.h"
 #include "frontends/jit/Digest.h"
 #include "frontends/jit/Locks.h"
+#include "runtime/format/Fence.h"
 
 #include <fmt/ranges.h>
 
@@ -128,6 +129,8 @@ std::string Session::cacheKey(const Signature &signature) {
   std::vector<std::string> parts{compilerDigest(), modelDigest,
                                  describeTarget(options.compile.target), options.compile.libraries,
                                  options.compile.precision};
+  if (format::requestedFence() != format::Fence::None)
+    parts.emplace_back("guard pages");
   for (const nn::Shape &shape : signature.shapes())
     parts.push_back(nn::str(shape));
   return digest(fmt::format("{} {}", parts, signature.hints()));

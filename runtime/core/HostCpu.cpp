@@ -26,7 +26,9 @@ Cpu detectHostCpu() {
 
 void checkCpu(const format::Manifest &manifest, const Cpu &cpu) {
   if (manifest.architecture != cpu.architecture)
-    throwError(REMX_ERROR_UNSUPPORTED, "the module was compiled for {}, and this machine is {}; run it there, or compile it with another --target",
+    throwError(REMX_ERROR_UNSUPPORTED,
+               "the module was compiled for {}, and this machine is {}; run it there, or compile "
+               "it with another --target",
                manifest.architecture, cpu.architecture);
 
   std::vector<std::string_view> missing, unknown;

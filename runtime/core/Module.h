@@ -3,6 +3,7 @@
 
 #include "runtime/core/Context.h"
 #include "runtime/format/Contents.h"
+#include "runtime/format/Fence.h"
 #include "runtime/format/Reader.h"
 
 namespace remx::runtime {
@@ -20,11 +21,14 @@ public:
   /// Null unless the module calls one.
   plugin::Library *library() const { return openedLibrary.get(); }
   ContextPool &contexts() const { return idleContexts; }
+  /// Only a module that was loaded with guard pages pays for reading the environment on each run.
+  format::Fence fence() const { return fenced ? format::requestedFence() : format::Fence::None; }
 
 private:
   format::Blob file;
   format::ModuleView view;
   format::Pages code;
+  bool fenced = format::requestedFence() != format::Fence::None;
   std::unique_ptr<plugin::Library> openedLibrary;
   /// Last, so that the contexts' sessions end before their library does.
   mutable ContextPool idleContexts;

@@ -4,10 +4,12 @@
 #include "runtime/core/Inputs.h"
 #include "runtime/core/Tensor.h"
 #include "runtime/core/ThreadPool.h"
+#include "runtime/format/DType.h"
 #include "runtime/format/Layout.h"
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 #include <exception>
 
 using namespace remx::runtime;
@@ -76,6 +78,9 @@ struct abi::Run final : plugin::Host {
       context->inputPointers[i] = &context->inputs[i];
     }
 
+    if (isFenced())
+      fenceInputs();
+
     KernelFloatMode mode;
     int64_t result =
         module.entry()(&table, this, context->inputPointers.data(), module.weights().data());
@@ -90,7 +95,29 @@ struct abi::Run final : plugin::Host {
   }
 
 private:
+  bool isFenced() const { return fence != format::Fence::None; }
+
+  const format::FencedBlocks &allocateFenced(int64_t bytes, size_t count = 1) {
+    return fenced.emplace_back(fence, checkedSize(bytes), count);
+  }
+
+  void fenceInputs() {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const format::TensorInfo &info = module.manifest().inputs[i];
+      const void *&data = context->inputs[i].data;
+      auto bytes = format::byteSize(info.type, {inputs[i].shape, info.shape.size()});
+      if (data && bytes)
+        data = std::memcpy(allocateFenced(int64_t(*bytes)).data(), data, *bytes);
+    }
+  }
+
   void *reserve(int64_t arenaBytes, int64_t scratchBytesPerThread) {
+    if (isFenced()) {
+      const format::FencedBlocks &blocks = allocateFenced(scratchBytesPerThread, threads);
+      scratch = blocks.data();
+      scratchStride = blocks.stride();
+      return allocateFenced(arenaBytes).data();
+    }
     // The slack also keeps one thread's scratch off the cache lines of the next.
     auto padded = [](int64_t bytes) {
       return format::alignUp(checkedSize(bytes) + format::slackBytes, abi::alignment);
@@ -102,12 +129,19 @@ private:
     return arena;
   }
 
-  void *allocate(int64_t bytes) { return context->buffers.emplace_back(checkedSize(bytes)).data(); }
+  void *allocate(int64_t bytes) {
+    return isFenced() ? allocateFenced(bytes).data()
+                      : context->buffers.emplace_back(checkedSize(bytes)).data();
+  }
 
   void *allocateOutput(int64_t index, const int64_t *shape) {
     const format::TensorInfo &info = module.manifest().outputs.at(index);
     remx_tensor *tensor = remx_tensor::create(info.type, {shape, info.shape.size()});
     remx_tensor::destroy(std::exchange(outputs[index], tensor));
+    if (isFenced()) {
+      tensor->fenced = {fence, tensor->data.size()};
+      tensor->data = {tensor->fenced.data(), tensor->data.size()};
+    }
     return tensor->data.data();
   }
 
@@ -179,6 +213,8 @@ private:
   int threads;
   double *stepSeconds;
   std::unique_ptr<Context> context;
+  format::Fence fence = module.fence();
+  std::vector<format::FencedBlocks> fenced;
   std::byte *scratch = nullptr;
   size_t scratchStride = 0;
   bool holdsPool = false;

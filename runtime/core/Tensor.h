@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/core/Buffer.h"
+#include "runtime/format/Fence.h"
 #include "runtime/format/Manifest.h"
 
 #include <span>
@@ -15,4 +16,6 @@ struct remx_tensor {
   remx::format::DType type;
   std::span<const int64_t> shape;
   std::span<std::byte> data;
+  /// Holds the data instead, in a run with guard pages.
+  remx::format::FencedBlocks fenced;
 };

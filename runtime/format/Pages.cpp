@@ -26,14 +26,18 @@ Pages::~Pages() {
     munmap(start, length);
 }
 
+size_t Pages::pageSize() {
+  static const size_t size = sysconf(_SC_PAGESIZE);
+  return size;
+}
+
 /// A huge page needs an address aligned to its size, so this maps more than asked and trims it.
 Pages Pages::reserve(size_t size, int protection) {
   if (size > PTRDIFF_MAX)
     throwOutOfMemory(size);
-  static const size_t pageSize = sysconf(_SC_PAGESIZE);
-  size_t length = alignUp(std::max<size_t>(size, 1), pageSize);
-  size_t alignment = length >= hugePageSize ? hugePageSize : pageSize;
-  size_t spare = alignment - pageSize;
+  size_t length = alignUp(std::max<size_t>(size, 1), pageSize());
+  size_t alignment = length >= hugePageSize ? hugePageSize : pageSize();
+  size_t spare = alignment - pageSize();
   void *mapped = mmap(nullptr, length + spare, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED)
     throwOutOfMemory(size);
@@ -70,6 +74,14 @@ std::optional<Pages> Pages::map(int descriptor, size_t size) {
     return std::nullopt;
   pages.adviseHugePages();
   return pages;
+}
+
+Pages Pages::inaccessible(size_t size) { return reserve(size, PROT_NONE); }
+
+std::byte *Pages::makeWritable(size_t offset, size_t size) {
+  if (mprotect(start + offset, size, PROT_READ | PROT_WRITE) != 0)
+    throwOutOfMemory(size);
+  return start + offset;
 }
 
 void Pages::makeExecutable() {

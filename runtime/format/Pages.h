@@ -28,6 +28,14 @@ public:
   /// A read-only view of a file's first `size` bytes. None if the file cannot be mapped.
   static std::optional<Pages> map(int descriptor, size_t size);
 
+  /// Addresses that fault until `makeWritable`.
+  static Pages inaccessible(size_t size);
+
+  static size_t pageSize();
+
+  /// Opens whole pages, and returns their address.
+  std::byte *makeWritable(size_t offset, size_t size);
+
   /// Trades write access for execute access.
   void makeExecutable();
 

@@ -23,6 +23,12 @@ def remx_environment(monkeypatch):
     monkeypatch.setenv("REMX_VERIFY_IR", "1")
 
 
+@pytest.fixture
+def guard_pages(monkeypatch):
+    """Makes a kernel crash if it strays from any of its buffers."""
+    monkeypatch.setenv("REMX_GUARD_PAGES", "end")
+
+
 @pytest.fixture(scope="session")
 def oracle():
     """The functions of `reference.oracle`, served by one MXNet process."""

@@ -7,8 +7,10 @@
 Weights that the test does not give are seeded. Several outputs cost one compile.
 """
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -49,6 +51,14 @@ def assert_alive(outputs):
     for index, output in enumerate(outputs):
         if reason := agreement.why_dead(output):
             pytest.fail(f"MXNet's output {index} proves nothing: {reason}")
+
+
+def run_on_each_side(model, inputs):
+    """Yields the results of one run or, with guard pages, of one against each end of a buffer."""
+    for side in ("start", "end") if os.environ.get("REMX_GUARD_PAGES") else ("",):
+        with mock.patch.dict(os.environ, REMX_GUARD_PAGES=side):
+            results = model.run(inputs)
+        yield results
 
 
 @dataclass
@@ -124,10 +134,27 @@ class SmallGraph:
         )
         return Checkpoint(self._oracle, symbol, params, inputs)
 
+    def clear(self):
+        self._inputs.clear()
+        self._weights.clear()
+
+    def ask_mxnet(self, *outputs):
+        """Saves the graph. Returns it, and the inputs and MXNet's results of each trial."""
+        checkpoint = self.save(*outputs)
+        later = range(1, TRIALS if self.symbolic else 1)
+        inputs = [checkpoint.inputs, *map(self.draw_inputs, later)]
+        return checkpoint, [(given, checkpoint.expected(given)) for given in inputs]
+
     def check(self, *outputs, tolerance=OPERATOR_TOLERANCE, flat=False, **options):
         """Compares with MXNet. `flat` admits constant and two-valued results, such as masks."""
         __tracebackhide__ = True
-        checkpoint = self.save(*outputs)
+        checkpoint, trials = self.ask_mxnet(*outputs)
+        if not flat:
+            assert_alive(trials[0][1])
+        self.compare(checkpoint, trials, tolerance, **options)
+
+    def compare(self, checkpoint, trials, tolerance, **options):
+        __tracebackhide__ = True
         folder = self._files.folder
         # A failure leaves what `remx verify` needs in the test's folder.
         np.savez(folder / "inputs.npz", **checkpoint.inputs)
@@ -136,10 +163,7 @@ class SmallGraph:
             model = remx.load(checkpoint.compile(folder / "model.remx", shapes=shapes, **options))
         else:
             model = checkpoint.load(**options)
-        for trial in range(TRIALS if self.symbolic else 1):
-            inputs = self.draw_inputs(trial) if trial else checkpoint.inputs
-            expected = checkpoint.expected(inputs)
-            if trial == 0 and not flat:
-                assert_alive(expected)
+        for inputs, expected in trials:
             shapes = {name: array.shape for name, array in inputs.items()}
-            assert_matches(model.run(inputs), expected, tolerance, f"on {shapes} in {folder}")
+            for actual in run_on_each_side(model, inputs):
+                assert_matches(actual, expected, tolerance, f"on {shapes} in {folder}")

@@ -1,4 +1,4 @@
-"""Modules for aarch64, run by the cross-compiled remx-run under QEMU."""
+"""Modules for aarch64, run by the cross-compiled remx-run under QEMU, between guard pages."""
 
 import re
 import shutil
@@ -12,6 +12,8 @@ from reference.agreement import MODEL_TOLERANCE
 from reference.remote import ROOT
 from reference.symbols import sym
 from small_graph import H, N, T, W, assert_alive, assert_matches
+
+pytestmark = pytest.mark.usefixtures("guard_pages")
 
 REMX_RUN = ROOT / "build/aarch64/bin/remx-run"
 

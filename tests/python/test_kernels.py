@@ -1,8 +1,5 @@
 """Each generated algorithm against float64 arithmetic, and the optimiser's bolder rewrites."""
 
-import ctypes
-import mmap
-
 import numpy as np
 import pytest
 
@@ -10,10 +7,11 @@ import remx
 from host import has_avx512
 from reference.agreement import MODEL_TOLERANCE, OPERATOR_TOLERANCE
 from reference.symbols import sym
-from small_graph import N, T, Varying, assert_matches
+from small_graph import N, T, Varying, assert_matches, run_on_each_side
 
 # A Zen target pairs its products, on whatever CPU has the instructions.
 ZEN = "znver5" if has_avx512() else "znver3"
+TARGETS = ["x86-64-v2", "x86-64-v3", "znver3", *(["x86-64-v4", "znver5"] if has_avx512() else [])]
 
 # The algorithm that each layer is sized for, then channels, side, filters, window, stride, groups.
 LAYERS = [
@@ -21,6 +19,7 @@ LAYERS = [
     ("direct", 24, 13, 18, (3, 3), 2, 3),
     ("paired", 2050, 9, 250, (1, 1), 1, 1),
     ("planar", 3, 77, 3, (3, 3), 2, 1),
+    ("planar", 2, 77, 1, (3, 3), 1, 1),
     ("depthwise", 27, 23, 27, (3, 3), 1, 27),
     ("winograd", 21, 45, 30, (3, 3), 1, 1),
     ("winograd", 500, 30, 256, (3, 3), 1, 1),
@@ -28,6 +27,14 @@ LAYERS = [
     ("winograd", 96, 35, 128, (5, 5), 1, 1),
     ("winograd", 200, 61, 256, (3, 3), 2, 1),
 ]
+
+
+def suits(layer, target):
+    algorithm, _, _, filters = layer[:4]
+    if algorithm == "paired":
+        return target.startswith("znver")
+    # Three filters fill enough of four lanes for the direct product.
+    return (algorithm, filters, target) != ("planar", 3, "x86-64-v2")
 
 
 def exact_convolution(x, weights, stride, groups):
@@ -41,24 +48,17 @@ def exact_convolution(x, weights, stride, groups):
     )
 
 
-def against_guard_page(array, side):
-    """A copy of `array` that touches an unreadable page at its start or its end."""
-    page = mmap.PAGESIZE
-    room = -(-array.nbytes // page) * page
-    memory = np.frombuffer(mmap.mmap(-1, room + 2 * page), np.uint8)
-    for offset in (0, page + room):
-        assert (
-            ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory.ctypes.data + offset), page, 0) == 0
-        )
-    start = page if side == "start" else page + room - array.nbytes
-    copy = memory[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
-    copy[...] = array
-    return copy
-
-
-@pytest.mark.parametrize("target", sorted({ZEN, "znver3"}))
-@pytest.mark.parametrize("layer", LAYERS, ids=lambda layer: "-".join(map(str, layer[:4])))
-def test_algorithm_is_accurate_and_stays_inside_its_input(graph, tmp_path, layer, target):
+@pytest.mark.usefixtures("guard_pages")
+@pytest.mark.parametrize(
+    ("layer", "target"),
+    [
+        pytest.param(layer, target, id="-".join(map(str, [*layer[:4], target])))
+        for layer in LAYERS
+        for target in TARGETS
+        if suits(layer, target)
+    ],
+)
+def test_algorithm_is_accurate_and_stays_inside_its_buffers(graph, tmp_path, layer, target):
     algorithm, channels, side, filters, window, stride, groups = layer
     weights = graph.rng.standard_normal((filters, channels // groups, *window), np.float32)
     # In these layouts the kernel reads the caller's memory, with no copy between.
@@ -80,8 +80,7 @@ def test_algorithm_is_accurate_and_stays_inside_its_input(graph, tmp_path, layer
 
     x = np.maximum(checkpoint.inputs["data"], 0)
     expected = exact_convolution(x.transpose(to_nchw), weights, stride, groups)
-    for edge in ("start", "end"):
-        actual = remx.load(module)(against_guard_page(x, edge))
+    for [actual] in run_on_each_side(remx.load(module), {"data": x}):
         assert np.abs(actual - expected).max() <= OPERATOR_TOLERANCE * np.abs(expected).max()
 
 

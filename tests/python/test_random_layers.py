@@ -2,15 +2,17 @@
 
 A test holds several independent layers, each with an input of its own. Bare layers are held to
 the single-operator tolerance, and layers with fused neighbours to the model tolerance.
+Every buffer lies against a guard page.
 """
 
 import itertools
 from functools import partial
 
+import numpy as np
 import pytest
 
 from host import has_avx512
-from reference.agreement import MODEL_TOLERANCE, OPERATOR_TOLERANCE
+from reference.agreement import MODEL_TOLERANCE, OPERATOR_TOLERANCE, why_dead
 from reference.symbols import sym
 from small_graph import TRIALS, Varying
 
@@ -104,6 +106,22 @@ class RandomLayers:
         b = self._graph.input(batch, *((columns, depth) if flip_b else (depth, columns)))
         return partial(sym.batch_dot, a, b, transpose_a=flip_a, transpose_b=flip_b)
 
+    def recurrent(self):
+        mode = self._pick("lstm", "gru", "rnn_tanh")
+        hidden, directions = self._between(2, 80), self._pick(1, 2)
+        names = ["state", "state_cell"][: 2 if mode == "lstm" else 1]
+        layer = partial(
+            sym.RNN,
+            self._graph.input(self._extent(2, 6), self._extent(1, 14), self._between(1, 50)),
+            mode=mode,
+            state_size=hidden,
+            num_layers=1,
+            bidirectional=directions == 2,
+            **{name: sym.zeros((directions, 0, hidden)) for name in names},
+        )
+        # Epilogues take the second axis for channels.
+        return lambda: sym.transpose(layer(), axes=(1, 2, 0))
+
     def pooling(self):
         kernel = self._pair(2, 3, 3, 5)
         pad = tuple(self._between(0, (size - 1) // 2) for size in kernel)
@@ -176,6 +194,7 @@ KINDS = [
     RandomLayers.deconvolution,
     RandomLayers.fully_connected,
     RandomLayers.batch_dot,
+    RandomLayers.recurrent,
     RandomLayers.pooling,
 ]
 
@@ -187,11 +206,25 @@ def options(request):
     return request.param
 
 
+def proves_something(output):
+    """Layers are scaled to give values near 1. Far smaller ones are padding or cancellation, where
+    any order of summation leaves noise that is large beside the result."""
+    return not why_dead(output) and np.abs(output).max() > 0.1
+
+
+@pytest.mark.usefixtures("guard_pages")
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)
 def test_layers(graph, kind, options):
     graph.symbolic = graph.rng.random() < 0.4
-    layers = RandomLayers(graph)
-    bare = [kind(layers)() for _ in range(2)]
-    fused = [layers.with_epilogue(kind(layers)) for _ in range(2)]
-    tolerances = [OPERATOR_TOLERANCE] * len(bare) + [MODEL_TOLERANCE] * len(fused)
-    graph.check(*bare, *fused, tolerance=tolerances, **options)
+    tolerances = [OPERATOR_TOLERANCE] * 2 + [MODEL_TOLERANCE] * 2
+    for _ in range(10):
+        graph.clear()
+        layers = RandomLayers(graph)
+        bare = [kind(layers)() for _ in range(2)]
+        fused = [layers.with_epilogue(kind(layers)) for _ in range(2)]
+        checkpoint, trials = graph.ask_mxnet(*bare, *fused)
+        if all(proves_something(output) for _, expected in trials for output in expected):
+            break
+    else:
+        pytest.fail("every draw had an output that proves nothing")
+    graph.compare(checkpoint, trials, tolerances, **options)

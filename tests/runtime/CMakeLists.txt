@@ -6,6 +6,7 @@ target_link_libraries(remx_test_modules PUBLIC remx_format remx_runtime)
 
 add_executable(remx-runtime-tests
   CpuTest.cpp
+  FenceTest.cpp
   FormatTest.cpp
   FromC.c
   LoadTest.cpp

@@ -27,7 +27,8 @@ using Kernel = void (*)(const int64_t *frame, int64_t begin, int64_t end, void *
 /// A function that fails records why in the Run, and the host program returns at once.
 struct HostTable {
   int64_t structSize;
-  /// Called once, before any launch. Returns the uninitialised arena, or null.
+  /// Called before any launch, and again only if the arena is not in use. Returns the uninitialised
+  /// arena, or null.
   void *(*reserve)(Run *, int64_t arenaBytes, int64_t scratchBytesPerThread);
   /// Memory whose size depends on the data; it lives until the run ends. Null on failure.
   void *(*allocate)(Run *, int64_t bytes);
