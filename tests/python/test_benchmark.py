@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from benchmark import chart, docs
+from benchmark import cascade, chart, docs, operators
 from benchmark.engines import ENGINES
 from benchmark.results import Case, Timing, mean_lead
 from benchmark.suite import Entry
@@ -45,15 +45,13 @@ def test_docs_keep_their_prose_and_other_batches(tmp_path):
     assert {"first", "2.00", "second", "8.00"} <= labels
 
 
+def run_benchmark(*options):
+    command = [sys.executable, "-m", "benchmark", "--threads=1", "--rounds=1", *options]
+    return subprocess.check_output(command, cwd=ROOT / "tools", text=True)
+
+
 def test_every_engine_runs_and_matches_mxnet(tmp_path):
-    options = [
-        "--models=mobilenet0.25",
-        "--threads=1",
-        "--rounds=1",
-        "--json",
-        tmp_path / "run.json",
-    ]
-    subprocess.run([sys.executable, "-m", "benchmark", *options], cwd=ROOT / "tools", check=True)
+    run_benchmark("--models=mobilenet0.25", "--json", tmp_path / "run.json")
     [result] = json.loads((tmp_path / "run.json").read_text())["cases"]
     differences = {
         name: timing["start"]["differences"] for name, timing in result["timings"].items()
@@ -61,3 +59,22 @@ def test_every_engine_runs_and_matches_mxnet(tmp_path):
     assert differences == {name: [] for name in ENGINES}
     # The MobileNets paper gives 41 million multiply-adds for this width.
     assert result["flops"] == pytest.approx(2 * 41e6, rel=0.02)
+
+
+def test_pyramid_shrinks_to_the_first_networks_window():
+    sizes = list(cascade.pyramid(480, 640))
+    assert (sizes[0], sizes[-1], len(sizes)) == ((288, 384), (14, 18), 10)
+
+
+def test_cascade_matches_mxnet_in_both_engines(published):
+    for name in cascade.STAGES:
+        published(name)
+    report = run_benchmark("--cascade")
+    assert "Whole cascade" in report
+    assert "differs" not in report
+
+
+def test_operator_table_has_a_row_for_each_chosen_case():
+    rows = [line for line in run_benchmark("--operators=^pooling").splitlines() if "×" in line]
+    titles = [case.title for case in operators.OPERATORS if case.family == "Pooling"]
+    assert [row.split("|")[2].strip() for row in rows if row.startswith("|")] == titles

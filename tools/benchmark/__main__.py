@@ -5,12 +5,13 @@ import dataclasses
 import itertools
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from benchmark import chart, docs, machine, suite, tables
+from benchmark import cascade, chart, docs, machine, operators, suite, tables
 from benchmark.engines import ENGINES, REMX
 from benchmark.measure import measure
 from benchmark.results import Case
@@ -18,6 +19,7 @@ from reference import catalog
 from reference.remote import ROOT
 
 T = TypeVar("T")
+PAGE = ROOT / "docs/performance.md"
 PROCESSORS = len(os.sched_getaffinity(0))
 
 
@@ -48,6 +50,15 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     add = parser.add_argument
     add("--models", type=list_of(one_of(suite.SUITE)), default=",".join(suite.SUITE))
+    instead = parser.add_mutually_exclusive_group().add_argument
+    instead("--cascade", action="store_true", help="time MTCNN on photos instead of the models")
+    instead(
+        "--operators",
+        nargs="?",
+        const="",
+        metavar="PATTERN",
+        help="time single operators instead: all, or those whose family or name matches",
+    )
     add("--batch", type=list_of(positive), default="1", help="such as 1,16 (default: 1)")
     add("--threads", type=list_of(one_of(threads)), default="1,all", help="(default: 1,all)")
     add("--engines", type=list_of(one_of(ENGINES)), default=",".join(ENGINES))
@@ -56,12 +67,17 @@ def parse_options() -> argparse.Namespace:
     add("--write-docs", action="store_true", help="update docs/performance.md and its charts")
     for option in ("libraries", "precision", "target"):
         add(f"--{option}", help="passed to remx")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.json and (options.cascade or options.operators is not None):
+        parser.error("--json is only for the models")
+    if options.write_docs and options.operators:
+        parser.error("--write-docs needs all of the operators")
+    chosen = {key: getattr(options, key) for key in ("libraries", "precision", "target")}
+    options.remx = {key: value for key, value in chosen.items() if value}
+    return options
 
 
 def run_cases(options: argparse.Namespace) -> list[Case]:
-    chosen = {key: getattr(options, key) for key in ("libraries", "precision", "target")}
-    remx_options = {key: value for key, value in chosen.items() if value}
     translate = any(engine.is_peer for engine in options.engines)
     cases = []
     for batch, entry in itertools.product(options.batch, options.models):
@@ -72,7 +88,7 @@ def run_cases(options: argparse.Namespace) -> list[Case]:
         work = workload.work()
         for threads in sorted(set(options.threads)):
             case = Case(entry, batch, threads, work.flops, machine.roofline_seconds(work, threads))
-            measure(case, workload, options.engines, remx_options, options.rounds)
+            measure(case, workload, options.engines, options.remx, options.rounds)
             times = ", ".join(f"{name} {tables.latency(t)}" for name, t in case.timings.items())
             log(f"{entry.name}, batch {batch}, {tables.thread_count(threads)}: {times}")
             for failure in case.failures.values():
@@ -91,15 +107,49 @@ def log(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
 
 
-def main() -> int:
-    options = parse_options()
+def publish(options: argparse.Namespace, section: str, report: str) -> None:
+    print(f"\n{report}", end="")
+    if options.write_docs:
+        docs.write_section(PAGE, section, report)
+
+
+def time_cascade(options: argparse.Namespace) -> int:
+    if not cascade.is_available():
+        log(f"the MTCNN models are not in {catalog.PUBLISHED} (REMX_TEST_MODELS)")
+        return 1
+    results = {
+        threads: cascade.measure(threads, options.rounds, options.remx)
+        for threads in sorted(set(options.threads))
+    }
+    publish(options, "cascade", cascade.report(results))
+    return int(any(result[REMX.name].differences for result in results.values()))
+
+
+def time_operators(options: argparse.Namespace) -> int:
+    chosen = [
+        case
+        for case in operators.OPERATORS
+        if re.search(options.operators, f"{case.family} {case.title}", re.IGNORECASE)
+    ]
+    if not chosen:
+        log(f"no case in operators.toml matches '{options.operators}'")
+        return 1
+    results = []
+    for result in operators.measure(chosen, options.rounds, options.remx):
+        log(f"{result.operator.title}, {result.size}: {tables.ratio(result.lead)}")
+        results.append(result)
+    publish(options, "operators", operators.report(results))
+    return int(any(result.differences for result in results))
+
+
+def time_models(options: argparse.Namespace) -> int:
     cases = run_cases(options)
     for batch, members in itertools.groupby(cases, key=lambda case: case.batch):
         group = list(members)
         report = tables.report(group, options.engines)
         print(f"\n{report}", end="")
         if options.write_docs:
-            docs.write(ROOT / "docs/performance.md", batch, report, chart.draw(group))
+            docs.write(PAGE, batch, report, chart.draw(group))
     if options.json:
         record = {
             "cpu": machine.cpu_name(),
@@ -108,6 +158,13 @@ def main() -> int:
         }
         options.json.write_text(json.dumps(record, indent=1) + "\n")
     return int(not cases or any(case.failures or remx_is_wrong(case) for case in cases))
+
+
+def main() -> int:
+    options = parse_options()
+    if options.cascade:
+        return time_cascade(options)
+    return time_models(options) if options.operators is None else time_operators(options)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ def measure(
                 options = {}
                 if engine is REMX:
                     options["module"] = _compile(case, workload, scratch, remx_options)
-                worker = stack.enter_context(_spawn(engine, case.threads, scratch))
+                worker = stack.enter_context(spawn(engine, case.threads, scratch))
                 start = worker.start(engine.name, workload, case.threads, **options)
             except RemoteError as error:
                 case.failures[engine.name] = str(error)
@@ -50,10 +50,10 @@ def measure(
         for number in range(rounds) if rounds else _affordable_rounds(case):
             # Reversing the order cancels a steady drift in the machine's speed.
             for name in reversed(workers) if number % 2 else workers:
-                with _resumed(workers[name]) as worker:
+                with resumed(workers[name]) as worker:
                     case.timings[name].rounds.append(worker.time_round(ROUND_SECONDS))
         for name, timing in case.timings.items():
-            with _resumed(workers[name]) as worker:
+            with resumed(workers[name]) as worker:
                 timing.resident_bytes, timing.peak_bytes = worker.memory()
 
 
@@ -69,15 +69,15 @@ def _affordable_rounds(case: Case) -> Iterator[int]:
 def _compile(case: Case, workload: Workload, scratch: Path, options: Mapping[str, str]) -> Path:
     """Times the JIT on an empty cache and then on a filled one, and saves a module."""
     module = scratch / "model.remx"
-    with _spawn(REMX, case.threads, scratch) as worker:
+    with spawn(REMX, case.threads, scratch) as worker:
         case.jit["cold"] = worker.start(REMX.name, workload, case.threads, **options)
-    with _spawn(REMX, case.threads, scratch) as worker:
+    with spawn(REMX, case.threads, scratch) as worker:
         case.jit["warm"] = worker.start(REMX.name, workload, case.threads, **options)
         worker.save(REMX.name, workload, case.threads, module, **options)
     return module
 
 
-def _spawn(engine: Engine, threads: int, scratch: Path) -> Remote:
+def spawn(engine: Engine, threads: int, scratch: Path, module: str = "benchmark.worker") -> Remote:
     environment = {
         "OMP_NUM_THREADS": str(threads),
         "OPENBLAS_NUM_THREADS": str(threads),
@@ -90,13 +90,13 @@ def _spawn(engine: Engine, threads: int, scratch: Path) -> Remote:
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(allowed)[:threads])
     try:
-        return Remote("benchmark.worker", python, environment)
+        return Remote(module, python, environment)
     finally:
         os.sched_setaffinity(0, allowed)
 
 
 @contextlib.contextmanager
-def _resumed(worker: Remote) -> Iterator[Remote]:
+def resumed(worker: Remote) -> Iterator[Remote]:
     """Workers are stopped between their turns, so that no idle thread pool spins."""
     os.kill(worker.pid, signal.SIGCONT)
     yield worker

@@ -35,7 +35,7 @@ def latency(timing: Timing | None) -> str:
     if timing is None:
         return _ABSENT
     spread = "" if timing.spread is None else f" ±{timing.spread:.0%}"
-    return _milliseconds(timing.seconds) + spread + (" †" if timing.start.differences else "")
+    return milliseconds(timing.seconds) + spread + (" †" if timing.start.differences else "")
 
 
 def _latency(cases: Sequence[Case], engines: Sequence[Engine]) -> str:
@@ -48,14 +48,14 @@ def _latency(cases: Sequence[Case], engines: Sequence[Engine]) -> str:
             f"{case.roofline_seconds / timing.seconds:.0%}" if timing else _ABSENT
             for timing in (case.timings.get(REMX.name), case.best_peer)
         ]
-        rows.append([case.model.name, *times, *(_ratio(lead(case)) for lead in leads), *shares])
+        rows.append([case.model.name, *times, *(ratio(lead(case)) for lead in leads), *shares])
     means = {"**Geometric mean**": cases}
     if any(case.model.call_bound for case in cases):
         means["**Without the MLP**"] = [case for case in cases if not case.model.call_bound]
     for title, group in means.items():
-        ratios = [_ratio(mean_lead(group, lead)) for lead in leads]
+        ratios = [ratio(mean_lead(group, lead)) for lead in leads]
         rows.append([title, *[""] * len(engines), *ratios, "", ""])
-    return _table(rows)
+    return table(rows)
 
 
 def _startup(cases: Sequence[Case], engines: Sequence[Engine]) -> str:
@@ -64,13 +64,13 @@ def _startup(cases: Sequence[Case], engines: Sequence[Engine]) -> str:
     for case in cases:
         timings = [case.timings.get(engine.name) for engine in engines]
         starts = [case.jit.get("cold"), case.jit.get("warm"), *(t and t.start for t in timings)]
-        times = [_milliseconds(start.seconds) if start else _ABSENT for start in starts]
+        times = [milliseconds(start.seconds) if start else _ABSENT for start in starts]
         memory = [
             f"{t.resident_bytes / 1e6:.0f} (peak {t.peak_bytes / 1e6:.0f})" if t else _ABSENT
             for t in timings
         ]
         rows.append([case.model.name, *times, *memory])
-    return _table(rows)
+    return table(rows)
 
 
 def _notes(cases: Sequence[Case]) -> list[str]:
@@ -93,18 +93,22 @@ def _notes(cases: Sequence[Case]) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def _milliseconds(seconds: float) -> str:
+def milliseconds(seconds: float) -> str:
     return f"{seconds * 1e3:.0f}" if seconds >= 0.09995 else f"{seconds * 1e3:#.3g}"
 
 
-def _ratio(value: float | None) -> str:
+def ratio(value: float | None) -> str:
     return f"{value:.2f}×" if value else _ABSENT
 
 
-def _table(rows: list[list[str]]) -> str:
-    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
-    rule = ["-" * first, *(":".rjust(width, "-") for width in others)]
-    return "\n".join(
-        "| " + " | ".join([row[0].ljust(first), *map(str.rjust, row[1:], others)]) + " |"
-        for row in [rows[0], rule, *rows[1:]]
-    )
+def table(rows: list[list[str]], labels: int = 1) -> str:
+    """The first `labels` columns are aligned to the left, and the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rule = [("-" if k < labels else ":").rjust(width, "-") for k, width in enumerate(widths)]
+
+    def line(row: list[str]) -> str:
+        left, right = row[:labels], row[labels:]
+        cells = [*map(str.ljust, left, widths), *map(str.rjust, right, widths[labels:])]
+        return f"| {' | '.join(cells)} |"
+
+    return "\n".join(map(line, [rows[0], rule, *rows[1:]]))

@@ -1,37 +1,70 @@
-"""MXNet with its MKLDNN fusions, hybridised with static shapes and memory."""
+"""MXNet with its MKLDNN fusions, hybridised with static memory."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import mxnet as mx
 
 from benchmark.engines import Run
 from benchmark.suite import Workload
-from reference import oracle
+from reference import graphs, oracle
 from reference.agreement import Array
 
 VERSION = mx.__version__
 
 
+class _Hybridised:
+    """The operator that Gluon's hybridize makes, without Gluon's work on every call."""
+
+    def __init__(self, workload: Workload, static_shape: bool) -> None:
+        graph, given = oracle.load(workload.symbol), workload.inputs()
+        arrays = oracle.arguments(graph, workload.params, given)
+        fused = graph.get_backend_symbol("MKLDNN")
+        names = fused.list_inputs()
+        flags = {
+            "static_alloc": True,
+            "static_shape": static_shape,
+            "data_indices": [index for index, name in enumerate(names) if name in given],
+            "param_indices": [index for index, name in enumerate(names) if name not in given],
+        }
+        self._forward = mx.nd.CachedOp(fused, list(flags.items()))
+        self.arrays = {name: arrays[name] for name in names}
+
+    def __call__(self) -> list[Any]:
+        outputs = self._forward(*self.arrays.values())
+        return outputs if isinstance(outputs, list) else [outputs]
+
+
 def load(workload: Workload, threads: int) -> Run:
     """MXNet takes its thread count from the environment."""
-    graph, given = oracle.load(workload.symbol), workload.inputs()
-    arrays = oracle.arguments(graph, workload.params, given)
-    fused = graph.get_backend_symbol("MKLDNN")
-    names = fused.list_inputs()
-    # The operator that Gluon's hybridize makes, without Gluon's work on every call.
-    flags = {
-        "static_alloc": True,
-        "static_shape": True,
-        "data_indices": [index for index, name in enumerate(names) if name in given],
-        "param_indices": [index for index, name in enumerate(names) if name not in given],
-    }
-    forward = mx.nd.CachedOp(fused, list(flags.items()))
-    arguments = [arrays[name] for name in names]
+    network = _Hybridised(workload, static_shape=True)
 
     def run(inputs: Mapping[str, Array]) -> list[Array]:
         for name, array in inputs.items():
-            arrays[name][:] = array
-        outputs = forward(*arguments)
-        return [y.asnumpy() for y in (outputs if isinstance(outputs, list) else [outputs])]
+            network.arrays[name][:] = array
+        return [y.asnumpy() for y in network()]
 
     return run
+
+
+def load_for_any_shape(workload: Workload, threads: int) -> Run:
+    network = _Hybridised(workload, static_shape=False)
+    labels = [name for name in network.arrays if name.startswith(graphs.UNREAD_LABEL)]
+
+    def run(inputs: Mapping[str, Array]) -> list[Array]:
+        network.arrays |= {name: mx.nd.array(array) for name, array in inputs.items()}
+        network.arrays |= {name: mx.nd.empty(len(inputs["data"])) for name in labels}
+        return [y.asnumpy() for y in network()]
+
+    return run
+
+
+def bind(workload: Workload) -> Callable[[], None]:
+    """A call on the workload's inputs that converts nothing."""
+    network = _Hybridised(workload, static_shape=True)
+
+    def call() -> None:
+        for output in network():
+            output.wait_to_read()
+
+    return call
