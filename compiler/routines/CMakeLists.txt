@@ -3,6 +3,7 @@ set(REMX_ARCHITECTURES x86_64 CACHE STRING
     "What the compiler can target: x86_64, and aarch64 if Clang finds the C++ headers for it")
 set(sources
   Exponential.cpp
+  Half.cpp
   Memory.cpp
   Nonzero.cpp
 )

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/format/Manifest.h"
+#include "runtime/format/ShortFloats.h"
 
 #include <bit>
 #include <cmath>
@@ -13,12 +14,8 @@
 
 namespace remx::arrays {
 
-struct Half {
-  uint16_t bits;
-};
-struct BFloat16 {
-  uint16_t bits;
-};
+using format::BFloat16;
+using format::Half;
 /// Unlike `bool`, it may hold any byte, as a file or a NumPy view may.
 struct Bool {
   uint8_t byte;
@@ -50,11 +47,8 @@ auto visitScalar(format::DType type, Visitor &&visitor) {
 
 namespace scalars {
 
-constexpr uint32_t floatInfinity = 0xffU << 23;
-/// The difference between the exponent biases of float and half, in a float's exponent field.
-constexpr uint32_t halfRebias = (127 - 15) << 23;
-
-inline uint32_t bitsOf(float value) { return std::bit_cast<uint32_t>(value); }
+using format::bitsOf;
+using format::widen;
 
 // `widen` gives a built-in type that holds the value exactly.
 template <typename T>
@@ -62,37 +56,6 @@ T widen(T value) {
   return value;
 }
 inline uint8_t widen(Bool value) { return value.byte != 0; }
-inline float widen(BFloat16 value) { return std::bit_cast<float>(uint32_t{value.bits} << 16); }
-inline float widen(Half value) {
-  int32_t magnitude = value.bits & 0x7fff;
-  uint32_t bits = (magnitude << 13) + halfRebias;
-  if (magnitude >= 0x7c00)
-    bits |= floatInfinity;
-  if (magnitude < 0x400) // Subnormal: a count of units of 2^-24.
-    bits = bitsOf(static_cast<float>(magnitude) * 0x1p-24F);
-  return std::bit_cast<float>(bits | (value.bits & 0x8000U) << 16);
-}
-
-/// Drops the low `count` bits, rounding to nearest even.
-inline uint32_t roundOff(uint32_t bits, int count) {
-  return (bits + (1U << (count - 1)) - 1 + (bits >> count & 1)) >> count;
-}
-
-inline Half toHalf(float value) {
-  float magnitude = std::abs(value);
-  uint32_t bits = roundOff(bitsOf(magnitude) - halfRebias, 13);
-  if (magnitude < 0x1p-14F) // A float next to 0.5 has a last place of 2^-24, so the sum rounds.
-    bits = bitsOf(magnitude + 0.5F) - bitsOf(0.5F);
-  if (magnitude >= 0x1p16F)
-    bits = 0x7c00;
-  if (std::isnan(value))
-    bits = 0x7e00;
-  return {static_cast<uint16_t>(bits | (bitsOf(value) >> 16 & 0x8000))};
-}
-
-inline BFloat16 toBFloat16(float value) {
-  return {static_cast<uint16_t>(std::isnan(value) ? 0x7fc0 : roundOff(bitsOf(value), 16))};
-}
 
 /// A float that rounds to a 16-bit type as `value` itself would. Rounding to nearest twice can err,
 /// so an inexact result is moved to whichever neighbour of `value` is odd.
@@ -130,9 +93,9 @@ To convertScalar(From from) {
   else if constexpr (std::same_as<To, From>)
     return from;
   else if constexpr (std::same_as<To, Half>)
-    return scalars::toHalf(scalars::roundToOdd(value));
+    return format::toHalf(scalars::roundToOdd(value));
   else if constexpr (std::same_as<To, BFloat16>)
-    return scalars::toBFloat16(scalars::roundToOdd(value));
+    return format::toBFloat16(scalars::roundToOdd(value));
   else if constexpr (std::integral<To> && std::floating_point<decltype(value)>)
     return scalars::truncate<To>(value);
   else

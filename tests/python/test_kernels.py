@@ -160,6 +160,27 @@ def test_strided_readers_and_pools_beside_pointwise_layers(any_graph):
     )
 
 
+@pytest.mark.parametrize("target", TARGETS)
+def test_every_float16_converts_with_and_without_instructions_for_it(graph, target):
+    halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    with np.errstate(all="ignore"):
+        wide = halves.astype(np.float32)
+        # These are half way to the next float16, or a little more or less.
+        between = np.stack(
+            [(wide.view(np.uint32) + k).view(np.float32) for k in (4095, 4096, 4097)]
+        )
+        expected = [wide, between.astype(np.float16), between.astype(np.float16)]
+    x, y = graph.input(1 << 16), graph.input(3, 1 << 16)
+    checkpoint = graph.save(
+        sym.cast(x, dtype="float32"),
+        sym.cast(y, dtype="float16"),
+        sym.cast(sym.cast(y, dtype="float64"), dtype="float16"),
+    )
+    model = checkpoint.load(dtypes={"data": np.float16}, target=target)
+    for actual, wanted in zip(model(halves, between), expected, strict=True):
+        assert np.array_equal(actual, wanted, equal_nan=True)
+
+
 def test_long_chain_of_shuffles_compiles(graph):
     x = graph.input(30)
     for _ in range(40):
