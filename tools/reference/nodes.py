@@ -19,6 +19,16 @@ def to_mxnet(array: Array) -> Any:
     return mx.nd.array(np.ascontiguousarray(array), dtype=array.dtype)
 
 
+def invoke(op: str, attributes: Mapping[str, str], inputs: list[Any]) -> list[Any]:
+    """Only MXNet's lowest layer takes a name and attributes as a file has them."""
+    handle = ctypes.c_void_p()
+    mx.base.check_call(mx.base._LIB.NNGetOpHandle(op.encode(), ctypes.byref(handle)))
+    outputs = mx.nd._internal._imperative_invoke(
+        handle.value, inputs, list(attributes), list(attributes.values()), None, False, True
+    )
+    return list(outputs)
+
+
 class ShapedGraph:
     """The nodes of `symbol` in topological order, shaped for the arrays in `given`."""
 
@@ -47,10 +57,4 @@ class ShapedGraph:
         if node["op"] == "_zeros":
             # Its own attribute may leave the batch to be inferred.
             attributes["shape"] = str(self.shape((index, 0)))
-        # Only MXNet's lowest layer takes a name and attributes as a file has them.
-        handle = ctypes.c_void_p()
-        mx.base.check_call(mx.base._LIB.NNGetOpHandle(node["op"].encode(), ctypes.byref(handle)))
-        outputs = mx.nd._internal._imperative_invoke(
-            handle.value, inputs, list(attributes), list(attributes.values()), None, False, True
-        )
-        return list(outputs)
+        return invoke(node["op"], attributes, inputs)

@@ -74,8 +74,8 @@ class Remote:
         return result
 
 
-def start_oracle(threads: int = 1) -> Remote:
-    """Serves `reference.oracle` on MXNet's plain path, which defines the float results."""
+def start_oracle(threads: int = 1, module: str = "reference.oracle") -> Remote:
+    """Serves `module` on MXNet's plain path, which defines the float results."""
     environment = {
         "MXNET_MKLDNN_ENABLED": "0",
         "MXNET_SUBGRAPH_BACKEND": "NONE",
@@ -86,7 +86,7 @@ def start_oracle(threads: int = 1) -> Remote:
         "OMP_NUM_THREADS": str(threads),
         "OPENBLAS_NUM_THREADS": str(threads),
     }
-    return Remote("reference.oracle", REFERENCE_PYTHON, environment)
+    return Remote(module, REFERENCE_PYTHON, environment)
 
 
 class _PortablePickler(pickle.Pickler):
