@@ -2,4 +2,5 @@ remx_mlir_library(remx_legalize
   SOURCES Element.cpp Legalize.cpp Routine.cpp
           Convolution.cpp Creation.cpp Elementwise.cpp Image.cpp Indexing.cpp Layout.cpp
           Normalization.cpp Pooling.cpp Product.cpp Reduction.cpp Sequence.cpp Slicing.cpp
+          Diagonal.cpp Statistics.cpp
   LINK remx_mx remx_scalar remx_target)

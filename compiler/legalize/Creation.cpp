@@ -1,5 +1,6 @@
 // Lowers the operators that read no elements.
 #include "compiler/legalize/Lowerings.h"
+#include "compiler/legalize/Routine.h"
 
 using namespace mlir;
 
@@ -38,6 +39,14 @@ Value lower(Builder &b, mx::ShapeArrayOp op) {
   return compute(b, op.getType(), [&](Element &e, Indices at) {
     return e.choose(at[0], shape.size(), [&](size_t axis) { return e.index(shape[axis]); });
   });
+}
+
+Value lower(Builder &b, mx::MeasureOp op) {
+  for (auto [axis, extent] : llvm::enumerate(shapeOf(op.getType())))
+    measure(b, extent, compute(b, Expr(1), b.getI64Type(), [&](Element &e, Indices) {
+              return clamp(e.read(op.getExtents(), Expr(int64_t(axis))), 0, UINT32_MAX);
+            }));
+  return fill(b, op.getType(), 0);
 }
 
 } // namespace remx::legalize

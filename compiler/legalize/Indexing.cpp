@@ -23,10 +23,33 @@ Value take(Builder &b, Type type, Value input, Value indices, size_t axis, bool 
   });
 }
 
+Value keepMasked(Builder &b, Type type, Value input, Value mask, size_t axis) {
+  Value positions = nonzero(b, mask, shapeOf(type)[axis]);
+  return compute(b, type, [&](Element &e, Indices at) {
+    return e.read(input, replaceAt(at, axis, Expr::operand(0)), e.read(positions, at[axis]));
+  });
+}
+
+Value listNonzero(Builder &b, Type type, Value input) {
+  Shape shape = shapeOf(input);
+  Value positions = nonzero(b, nn::reshape(b, input, nn::product(shape)), shapeOf(type)[0]);
+  return compute(b, type, [&](Element &e, Indices at) {
+    SmallVector<Scalar> coordinates{e.read(positions, at[0])};
+    for (size_t axis = shape.size(); axis-- > 1;) {
+      Scalar outer = coordinates.front() / e.index(shape[axis]);
+      coordinates.front() = coordinates.front() - outer * e.index(shape[axis]);
+      coordinates.insert(coordinates.begin(), outer);
+    }
+    return e.choose(at[1], coordinates.size(), [&](size_t axis) { return coordinates[axis]; });
+  });
+}
+
 } // namespace
 
 Value lower(Builder &b, mx::TakeOp op) {
   size_t axis = mx::wrapAxis(op.getAxis(), shapeOf(op.getInput()).size());
+  if (op.getMasks() && getElementTypeOrSelf(op.getIndices()).isInteger(1))
+    return keepMasked(b, op.getType(), op.getInput(), op.getIndices(), axis);
   return take(b, op.getType(), op.getInput(), op.getIndices(), axis, op.getWrap());
 }
 
@@ -73,13 +96,41 @@ Value lower(Builder &b, mx::OneHotOp op) {
 }
 
 Value lower(Builder &b, mx::BooleanMaskOp op) {
-  Shape result = shapeOf(op.getType());
-  size_t axis = mx::wrapAxis(op.getAxis(), result.size());
-  Value positions = nonzero(b, op.getMask(), result[axis]);
+  size_t axis = mx::wrapAxis(op.getAxis(), shapeOf(op.getType()).size());
+  return keepMasked(b, op.getType(), op.getInput(), op.getMask(), axis);
+}
+
+Value lower(Builder &b, mx::MaskAssignOp op) {
+  Shape mask = shapeOf(op.getMask());
+  Shape shape = shapeOf(op.getValues());
+  Value values = convert(b, op.getValues(), getElementTypeOrSelf(op.getType()));
   return compute(b, op.getType(), [&](Element &e, Indices at) {
-    return e.read(op.getInput(), replaceAt(at, axis, Expr::operand(0)),
-                  e.read(positions, at[axis]));
+    Indices inMask = at.slice(op.getAxis(), mask.size());
+    Indices trailing = at.drop_front(op.getAxis() + mask.size());
+    Shape source = broadcastIndices(
+        shape, join(join(at.take_front(op.getAxis()), Expr::operand(0)), trailing));
+    SmallVector<Scalar> gathered;
+    if (llvm::is_contained(source, Expr::operand(0))) {
+      Scalar count = e.read(op.getCounts(), nn::dot(inMask, nn::rowMajorStrides(mask)));
+      gathered.push_back(confine(e, count - 1, shape[shape.size() - trailing.size() - 1]));
+    }
+    Scalar isSelected = e.read(op.getMask(), inMask) != 0;
+    Scalar value = e.read(values, source, gathered);
+    return select(isSelected, value, e.read(op.getInput(), at));
   });
 }
+
+Value lower(Builder &b, mx::CoordinatesOp op) {
+  if (op.getKind() == mx::CoordinateKind::Nonzero)
+    return listNonzero(b, op.getType(), op.getInput());
+  return compute(b, op.getType(), [&](Element &e, Indices at) {
+    if (op.getKind() == mx::CoordinateKind::Diagonal)
+      return e.index(at.back());
+    return e.choose(at.back(), at.size() - 1, [&](size_t axis) { return e.index(at[axis]); });
+  });
+}
+
+/// Shape inference has left the guard.
+Value lower(Builder &, mx::CheckOp op) { return op.getInput(); }
 
 } // namespace remx::legalize

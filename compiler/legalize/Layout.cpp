@@ -20,6 +20,62 @@ Value broadcast(Builder &b, Operation *op) {
                 [&](Indices at) { return broadcastIndices(shapeOf(op->getOperand(0)), at); });
 }
 
+/// The input as (N, C, taps..., windows...).
+Value cutPatches(Builder &b, mx::PatchesOp op) {
+  Shape input = shapeOf(op.getInput());
+  size_t rank = op.getKernel().size();
+  Shape shape = join(join(Indices(input).take_front(2), Shape(op.getKernel())),
+                     op.getWindows(Indices(input).drop_front(2)));
+  Type element = getElementTypeOrSelf(op.getType());
+  return compute(b, shape, element, [&](Element &e, Indices at) {
+    Shape source(at.take_front(2));
+    Shape inside;
+    for (size_t axis = 0; axis < rank; ++axis) {
+      source.push_back(at[2 + axis] * op.getDilate()[axis] +
+                       at[2 + rank + axis] * op.getStride()[axis] - op.getPad()[axis]);
+      if (op.getPad()[axis] > 0)
+        inside.append({source.back(), input[2 + axis] - 1 - source.back()});
+    }
+    return e.when(inside, [&] { return e.read(op.getInput(), source); }, e.constant(0, element));
+  });
+}
+
+/// Each pixel sums the taps that fall on it. Its coordinates are taken apart into a phase and a
+/// number of strides, so that along a row the taps are the same and the windows adjacent.
+Value addPatches(Builder &b, mx::PatchesOp op) {
+  Shape image = shapeOf(op.getType());
+  size_t rank = op.getKernel().size();
+  Shape kernel(op.getKernel());
+  Shape windows = op.getWindows(Indices(image).drop_front(2));
+  Shape phased = join(Indices(image).take_front(2), Shape(op.getStride()));
+  for (size_t axis = 0; axis < rank; ++axis)
+    phased.push_back(nn::ceilDiv(image[2 + axis], op.getStride()[axis]));
+  Type element = getElementTypeOrSelf(op.getType());
+  Value sums = compute(b, phased, element, [&](Element &e, Indices at) {
+    return e.reduce(Combiner::Add, kernel, [&](Indices tap) {
+      Shape window;
+      Shape falls;
+      for (size_t axis = 0; axis < rank; ++axis) {
+        Expr offset = at[2 + axis] + op.getPad()[axis] - tap[axis] * op.getDilate()[axis];
+        window.push_back(at[2 + rank + axis] + nn::floorDiv(offset, op.getStride()[axis]));
+        falls.append({-nn::mod(offset, op.getStride()[axis]), window.back(),
+                      windows[axis] - 1 - window.back()});
+      }
+      Shape source{at[0], at[1] * nn::product(kernel) + nn::dot(tap, nn::rowMajorStrides(kernel)),
+                   nn::dot(window, nn::rowMajorStrides(windows))};
+      return e.when(falls, [&] { return e.read(op.getInput(), source); }, e.constant(0, element));
+    });
+  });
+  return nn::gather(b, sums, image, [&](Indices at) {
+    Shape source = join(at, at.drop_front(2));
+    for (auto [axis, stride] : llvm::enumerate(op.getStride())) {
+      source[2 + axis] = nn::mod(at[2 + axis], stride);
+      source[2 + rank + axis] = nn::floorDiv(at[2 + axis], stride);
+    }
+    return source;
+  });
+}
+
 } // namespace
 
 Value lower(Builder &b, mx::RefineOp op) {
@@ -43,6 +99,33 @@ Value lower(Builder &b, mx::SwapAxesOp op) {
     std::swap(source[mx::wrapAxis(op.getFirst(), at.size())],
               source[mx::wrapAxis(op.getSecond(), at.size())]);
     return source;
+  });
+}
+
+Value lower(Builder &b, mx::ArrangeOp op) {
+  return gather(b, op, [&](Indices at) {
+    Shape source(shapeOf(op.getInput()).size());
+    for (auto [origin, index] : llvm::zip(op.getOrigins(source.size()), at))
+      if (origin)
+        source[*origin] = index;
+    return source;
+  });
+}
+
+Value lower(Builder &b, mx::RollOp op) {
+  Shape shape = shapeOf(op.getInput());
+  size_t axis = mx::wrapAxis(op.getAxis(), shape.size());
+  Expr shift = nn::mod(op.getShift(), shape[axis]);
+  // Two masked reads are contiguous, where one read modulo the extent would gather.
+  return compute(b, op.getType(), [&](Element &e, Indices at) {
+    Expr from = at[axis] - shift;
+    auto read = [&](const Expr &index) {
+      return e.read(op.getInput(), replaceAt(at, axis, index));
+    };
+    Scalar wrapped = e.when(
+        -from - 1, [&] { return read(from + shape[axis]); },
+        e.constant(0, getElementTypeOrSelf(op.getType())));
+    return e.when(from, [&] { return read(from); }, wrapped);
   });
 }
 
@@ -94,6 +177,11 @@ Value lower(Builder &b, mx::RepeatOp op) {
     size_t axis = mx::wrapAxis(op.getAxis(), at.size());
     return replaceAt(at, axis, nn::floorDiv(at[axis], op.getRepeats()));
   });
+}
+
+Value lower(Builder &b, mx::PatchesOp op) {
+  return op.getImage() ? addPatches(b, op)
+                       : nn::reshape(b, cutPatches(b, op), shapeOf(op.getType()));
 }
 
 } // namespace remx::legalize

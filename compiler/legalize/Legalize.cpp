@@ -12,6 +12,8 @@ namespace remx {
 namespace legalize {
 namespace {
 
+bool isEmpty(Type tensor) { return llvm::is_contained(cast<ShapedType>(tensor).getShape(), 0); }
+
 LogicalResult checkTypes(func::FuncOp function) {
   LogicalResult result = success();
   for (Operation &op : function.getOps()) {
@@ -20,8 +22,22 @@ LogicalResult checkTypes(func::FuncOp function) {
     if (isa<mx::WeightOp>(op) && !cast<TensorType>(op.getResult(0).getType()).hasStaticShape())
       result = emitError(op.getLoc(), "a weight needs a fixed shape, not ")
                << nn::str(shapeOf(op.getResult(0)));
+    if (isa<mx::ConvolutionOp, mx::DeconvolutionOp, mx::RnnOp>(op) &&
+        llvm::any_of(op.getOperandTypes(), isEmpty) && !llvm::all_of(op.getResultTypes(), isEmpty))
+      result = emitError(op.getLoc(), "cannot make elements from an empty input");
   }
   return result;
+}
+
+/// Null unless `op` has no elements to compute, which lowerings then need not allow for.
+Value replaceIfEmpty(Builder &b, Operation &op) {
+  if (op.getNumResults() != 1 || !isa<mx::MXDialect>(op.getDialect()))
+    return nullptr;
+  auto type = cast<ShapedType>(op.getResult(0).getType());
+  bool definesSymbol = isa<mx::BooleanMaskOp, mx::TakeOp>(op) && !type.hasStaticShape();
+  if (!isEmpty(type) || definesSymbol)
+    return nullptr;
+  return compute(b, type, [&](Element &e, Indices) { return e.constant(0, workingType(type)); });
 }
 
 struct Legalize : impl::LegalizePassBase<Legalize> {
@@ -31,7 +47,9 @@ struct Legalize : impl::LegalizePassBase<Legalize> {
     for (Operation &op : llvm::make_early_inc_range(getOperation().getOps())) {
       Builder b(op.getLoc(), &op);
       Values values;
-      if (!mx::visit(&op, [&](auto typed) { values = Values{lower(b, typed)}; }))
+      if (Value nothing = replaceIfEmpty(b, op))
+        values = {nothing};
+      else if (!mx::visit(&op, [&](auto typed) { values = Values{lower(b, typed)}; }))
         continue;
       for (auto [result, value] : llvm::zip_equal(op.getResults(), values))
         if (value)

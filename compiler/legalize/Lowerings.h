@@ -21,6 +21,10 @@ mlir::Value lower(Builder &b, mx::FillLikeOp op);
 mlir::Value lower(Builder &b, mx::ArangeOp op);
 mlir::Value lower(Builder &b, mx::ArangeLikeOp op);
 mlir::Value lower(Builder &b, mx::ShapeArrayOp op);
+mlir::Value lower(Builder &b, mx::MeasureOp op);
+
+// Diagonal.cpp
+mlir::Value lower(Builder &b, mx::DiagonalOp op);
 
 // Elementwise.cpp
 mlir::Value lower(Builder &b, mx::UnaryOp op);
@@ -45,6 +49,9 @@ mlir::Value lower(Builder &b, mx::PickOp op);
 mlir::Value lower(Builder &b, mx::GatherNdOp op);
 mlir::Value lower(Builder &b, mx::OneHotOp op);
 mlir::Value lower(Builder &b, mx::BooleanMaskOp op);
+mlir::Value lower(Builder &b, mx::MaskAssignOp op);
+mlir::Value lower(Builder &b, mx::CoordinatesOp op);
+mlir::Value lower(Builder &b, mx::CheckOp op);
 
 // Layout.cpp
 mlir::Value lower(Builder &b, mx::RefineOp op);
@@ -54,6 +61,8 @@ mlir::Value lower(Builder &b, mx::ExpandDimsOp op);
 mlir::Value lower(Builder &b, mx::SqueezeOp op);
 mlir::Value lower(Builder &b, mx::TransposeOp op);
 mlir::Value lower(Builder &b, mx::SwapAxesOp op);
+mlir::Value lower(Builder &b, mx::ArrangeOp op);
+mlir::Value lower(Builder &b, mx::RollOp op);
 mlir::Value lower(Builder &b, mx::ReverseOp op);
 mlir::Value lower(Builder &b, mx::DepthToSpaceOp op);
 mlir::Value lower(Builder &b, mx::SpaceToDepthOp op);
@@ -61,6 +70,7 @@ mlir::Value lower(Builder &b, mx::BroadcastOp op);
 mlir::Value lower(Builder &b, mx::BroadcastLikeOp op);
 mlir::Value lower(Builder &b, mx::TileOp op);
 mlir::Value lower(Builder &b, mx::RepeatOp op);
+mlir::Value lower(Builder &b, mx::PatchesOp op);
 
 // Normalization.cpp
 mlir::Value lower(Builder &b, mx::BatchNormOp op);
@@ -79,9 +89,14 @@ mlir::Value lower(Builder &b, mx::AdaptivePoolingOp op);
 mlir::Value lower(Builder &b, mx::FullyConnectedOp op);
 mlir::Value lower(Builder &b, mx::DotOp op);
 mlir::Value lower(Builder &b, mx::BatchDotOp op);
+mlir::Value lower(Builder &b, mx::ContractOp op);
+mlir::Value lower(Builder &b, mx::CrossOp op);
+mlir::Value lower(Builder &b, mx::PolyvalOp op);
 
 // Reduction.cpp
 mlir::Value lower(Builder &b, mx::ReduceOp op);
+Values lower(Builder &b, mx::AverageOp op);
+mlir::Value lower(Builder &b, mx::NormOp op);
 
 // Sequence.cpp
 Values lower(Builder &b, mx::RnnOp op);
@@ -95,6 +110,15 @@ mlir::Value lower(Builder &b, mx::SliceLikeOp op);
 mlir::Value lower(Builder &b, mx::CropOp op);
 Values lower(Builder &b, mx::SplitOp op);
 mlir::Value lower(Builder &b, mx::ConcatOp op);
+mlir::Value lower(Builder &b, mx::InsertOp op);
 mlir::Value lower(Builder &b, mx::PadOp op);
+
+// Statistics.cpp
+mlir::Value lower(Builder &b, mx::CumsumOp op);
+mlir::Value lower(Builder &b, mx::TallyOp op);
+mlir::Value lower(Builder &b, mx::SearchOp op);
+mlir::Value lower(Builder &b, mx::PercentileOp op);
+Values lower(Builder &b, mx::UniqueOp op);
+mlir::Value lower(Builder &b, mx::CastLikeOp op);
 
 } // namespace remx::legalize

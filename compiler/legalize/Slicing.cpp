@@ -1,12 +1,30 @@
 // Lowers the operators that cut tensors apart, join them, or add a border.
 #include "compiler/legalize/Lowerings.h"
+#include "compiler/legalize/Routine.h"
 
 using namespace mlir;
 
 namespace remx::legalize {
 namespace {
 
-Expr absolute(const Expr &x) { return nn::max(x, -x); }
+/// `index` folded into an axis by mirrors at both ends, which with `doubles` repeat the end
+/// elements. Unless it `isFar`, one reflection is enough.
+Expr mirror(const Expr &index, const Expr &extent, bool doubles, bool isFar) {
+  int64_t gap = doubles ? 1 : 0;
+  Expr period = 2 * (extent - 1 + gap);
+  Expr folded = nn::max(index, -gap - index);
+  if (isFar)
+    folded = nn::mod(folded, nn::max(period, 1));
+  return nn::min(folded, period - gap - folded);
+}
+
+Value concat(Builder &b, Type type, ValueRange all, size_t axis) {
+  SmallVector<Value> parts = all;
+  llvm::erase_if(parts, [&](Value part) { return shapeOf(part)[axis] == 0; });
+  if (parts.size() == 1)
+    return parts.front();
+  return b.create<nn::ConcatOp>(type, parts, axis, DenseI64ArrayAttr(), /*dense=*/false);
+}
 
 } // namespace
 
@@ -37,7 +55,7 @@ Value lower(Builder &b, mx::CropOp op) {
 
 Values lower(Builder &b, mx::SplitOp op) {
   Shape input = shapeOf(op.getInput());
-  size_t axis = mx::wrapAxis(op.getAxis(), input.size());
+  size_t axis = mx::wrapAxis(mx::axisFor(op, input.size()), input.size());
   Values pieces(op.getPieces().size());
   for (auto [number, piece] : llvm::enumerate(op.getPieces())) {
     if (piece.use_empty())
@@ -53,11 +71,34 @@ Values lower(Builder &b, mx::SplitOp op) {
 }
 
 Value lower(Builder &b, mx::ConcatOp op) {
-  if (op.getParts().size() == 1)
-    return op.getParts().front();
-  return b.create<nn::ConcatOp>(op.getType(), op.getParts(),
-                                mx::wrapAxis(op.getAxis(), shapeOf(op.getType()).size()),
-                                DenseI64ArrayAttr(), /*dense=*/false);
+  size_t rank = shapeOf(op.getType()).size();
+  return concat(b, op.getType(), op.getParts(), mx::wrapAxis(mx::axisFor(op, rank), rank));
+}
+
+/// Appends the new slices, and then gathers them all into their order.
+Value lower(Builder &b, mx::InsertOp op) {
+  Shape input = shapeOf(op.getInput());
+  Shape result = shapeOf(op.getType());
+  size_t axis = mx::wrapAxis(op.getAxis(), input.size());
+  size_t along = shapeOf(op.getPositions()).empty() ? 0 : axis;
+  Expr count = result[axis] - input[axis];
+  Value added = compute(b, replaceAt(input, axis, count), getElementTypeOrSelf(op.getType()),
+                        [&](Element &e, Indices at) {
+                          return e.readBroadcast(op.getValues(),
+                                                 insertAt(eraseAt(at, axis), along, at[axis]));
+                        });
+  Value all = concat(b, op.getType(), {op.getInput(), added}, axis);
+  Value positions = compute(b, count, b.getI64Type(), [&](Element &e, Indices at) {
+    return e.readBroadcast(op.getPositions(), at);
+  });
+  Value order = call(b, {.name = "interleave",
+                         .operands = {positions},
+                         .results = {nn::tensorType(result[axis], b.getI64Type()),
+                                     nn::tensorType(input[axis] + 1, b.getI64Type())},
+                         .cycles = 4 * result[axis]})[0];
+  return compute(b, op.getType(), [&](Element &e, Indices at) {
+    return e.read(all, replaceAt(at, axis, Expr::operand(0)), e.read(order, at[axis]));
+  });
 }
 
 Value lower(Builder &b, mx::PadOp op) {
@@ -78,7 +119,10 @@ Value lower(Builder &b, mx::PadOp op) {
         index = nn::max(after > 0 ? nn::min(index, last) : index, 0);
         break;
       case mx::PadMode::Reflect:
-        index = after > 0 ? last - absolute(last - absolute(index)) : absolute(index);
+      case mx::PadMode::Symmetric:
+        if (before > 0 || after > 0)
+          index = mirror(index, extent, op.getMode() == mx::PadMode::Symmetric,
+                         op.getNumpy() && !(last - std::max(before, after)).isNonNegative());
         break;
       }
     }

@@ -6,6 +6,8 @@ set(sources
   Half.cpp
   Memory.cpp
   Nonzero.cpp
+  Slicing.cpp
+  Statistics.cpp
 )
 # Keeps these from being compiled into calls of themselves.
 set_source_files_properties(Exponential.cpp Memory.cpp PROPERTIES COMPILE_OPTIONS -fno-builtin)

@@ -28,4 +28,19 @@ void infer(Inference &in, mx::ShapeArrayOp op) {
   in.define(op, {std::ssize(in.shape(op.getInput()))}, Builder(op).getI64Type());
 }
 
+void infer(Inference &in, mx::MeasureOp op) {
+  constexpr int64_t typicalExtent = 64;
+  constexpr int64_t mostAxes = 32;
+  if (!in.checkRank(op.getExtents(), 1))
+    return;
+  int64_t rank = in.shape(op.getExtents())[0].asConstant().value_or(mostAxes + 1);
+  if (rank > mostAxes)
+    return in.fail(fmt::format("needs a fixed number of extents, up to {}, not {}", mostAxes,
+                               in.shape(op.getExtents())[0].str()));
+  Shape shape;
+  while (std::ssize(shape) < rank)
+    shape.push_back(in.dataDependentExtent(typicalExtent));
+  in.define(op, shape, Builder(op).getI64Type());
+}
+
 } // namespace remx::shapes

@@ -78,8 +78,11 @@ void Inference::commit() {
   OpBuilder builder(function);
   for (const Guard &guard : guards) {
     builder.setInsertionPoint(guard.before);
+    // A user cannot choose an extent that depends on the data.
+    Shape chosen(llvm::make_filter_range(
+        guard.conditions, [&](const Expr &condition) { return !dependsOnData(condition); }));
     builder.create<nn::RequireOp>(guard.location, guard.conditions,
-                                  guard.message + describeBounds(guard.conditions));
+                                  guard.message + describeBounds(chosen));
   }
   for (auto &[operand, shape] : refinements) {
     builder.setInsertionPoint(operand->getOwner());
@@ -108,8 +111,11 @@ Shape Inference::shape(Value tensor) {
 void Inference::define(Value result, Shape shape, Type element) {
   for (Expr &extent : shape)
     extent = facts.simplify(extent);
-  Shape conditions = llvm::map_to_vector<4>(
-      shape, [&](const Expr &extent) { return dependsOnData(extent) ? extent : extent - 1; });
+  Shape conditions = llvm::map_to_vector<4>(shape, [&](const Expr &extent) {
+    bool mayBeZero =
+        extent == 0 ? function->hasAttr(mx::numpyShapesAttrName) : dependsOnData(extent);
+    return mayBeZero ? extent : extent - 1;
+  });
   guard(conditions, fmt::format("the shape {} must not be empty", nn::str(shape)));
   checkSize(shape);
   tensors[result] = {std::move(shape), element};
@@ -309,6 +315,10 @@ bool Inference::isTypicallyOne(const Expr &extent) const {
   return !Unknowns::occurIn(extent) && typicalValue(extent) == 1 && !facts.proves(extent - 2);
 }
 
+Expr Inference::wider(const Expr &a, const Expr &b) const {
+  return a == 1 || (!isTypicallyOne(b) && (isTypicallyOne(a) || b.isConstant())) ? b : a;
+}
+
 Shape Inference::broadcast(ValueRange operands, size_t kept) {
   auto shapes = llvm::map_to_vector(operands, [&](Value operand) { return shape(operand); });
   Shape target;
@@ -317,8 +327,7 @@ Shape Inference::broadcast(ValueRange operands, size_t kept) {
     if (own.size() > target.size())
       target.insert(target.begin(), own.size() - target.size(), 1);
     for (auto [best, extent] : llvm::zip(llvm::reverse(target), llvm::reverse(own)))
-      if (best == 1 || (!isTypicallyOne(extent) && (isTypicallyOne(best) || extent.isConstant())))
-        best = extent;
+      best = wider(best, extent);
   }
   std::string message = fmt::format("cannot broadcast the shapes {} together",
                                     fmt::join(llvm::map_to_vector(shapes, nn::str), " and "));

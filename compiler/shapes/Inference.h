@@ -48,7 +48,8 @@ public:
   /// The shape as text, for messages.
   std::string describe(mlir::Value tensor) { return nn::str(shape(tensor)); }
 
-  /// Also guards that the tensor is not empty, unless that depends on the data.
+  /// Also guards that the tensor is not empty, unless that depends on the data, or the function has
+  /// NumPy shapes and the extent is the constant 0.
   void define(mlir::Value result, Shape shape, mlir::Type element);
   void defineLike(mlir::Value result, mlir::Value tensor) {
     define(result, shape(tensor), element(tensor));
@@ -87,6 +88,8 @@ public:
   /// Whether to compile for `extent` being 1. For a symbolic one that goes by the hints, so the
   /// caller must guard its choice.
   bool isTypicallyOne(const Expr &extent) const;
+  /// Of two extents that broadcast together, the one to which the other stretches.
+  Expr wider(const Expr &a, const Expr &b) const;
   /// The shape to which `operands` broadcast, apart from their last `kept` axes. Afterwards, the
   /// extents that stretch are exactly those that are the constant 1.
   Shape broadcast(mlir::ValueRange operands, size_t kept = 0);

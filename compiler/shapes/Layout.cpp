@@ -12,6 +12,8 @@ namespace {
 /// is first set to make them so.
 void matchElements(Inference &in, Shape from, Shape &to, std::optional<size_t> inferred,
                    const std::string &message) {
+  if (!inferred && llvm::is_contained(from, 0) && llvm::is_contained(to, 0))
+    return;
   // Extents on both sides cancel, which keeps symbols out of the divisor.
   Expr known = 1;
   for (auto [axis, extent] : llvm::enumerate(to)) {
@@ -94,7 +96,7 @@ void infer(Inference &in, mx::ReshapeOp op) {
       in.equate(rest.front(), 1, message);
     } else {
       inferred = code == mx::Infer ? to.size() : inferred;
-      to.emplace_back(code);
+      to.emplace_back(code == mx::Empty ? 0 : code);
     }
     rest = rest.drop_front(std::min(consumed, rest.size()));
   }
@@ -168,6 +170,23 @@ void infer(Inference &in, mx::SwapAxesOp op) {
   if (first && second)
     std::swap(shape[*first], shape[*second]);
   in.define(op, shape, in.element(op.getInput()));
+}
+
+void infer(Inference &in, mx::ArrangeOp op) {
+  Shape input = in.shape(op.getInput());
+  bool movesToEnd =
+      op.getKind() == mx::Arrangement::MoveBefore && op.getDestination()[0] == std::ssize(input);
+  if (!in.checkAxes(op.getSource(), input.size()) ||
+      !(movesToEnd || in.checkAxes(op.getDestination(), input.size())))
+    return;
+  auto extentOf = [&](std::optional<size_t> axis) { return axis ? input[*axis] : 1; };
+  in.define(op, llvm::map_to_vector<4>(op.getOrigins(input.size()), extentOf),
+            in.element(op.getInput()));
+}
+
+void infer(Inference &in, mx::RollOp op) {
+  in.checkAxis(op.getAxis(), in.shape(op.getInput()).size());
+  in.defineLike(op, op.getInput());
 }
 
 void infer(Inference &in, mx::ReverseOp op) {
@@ -244,6 +263,28 @@ void infer(Inference &in, mx::RepeatOp op) {
   if (std::optional<size_t> axis = in.checkAxis(op.getAxis(), shape.size()))
     shape[*axis] *= op.getRepeats();
   in.define(op, shape, in.element(op.getInput()));
+}
+
+void infer(Inference &in, mx::PatchesOp op) {
+  std::optional<ArrayRef<int64_t>> image = op.getImage();
+  if (!in.checkRank(op.getInput(), image ? 3 : 2 + op.getKernel().size()))
+    return;
+  Shape input = in.shape(op.getInput());
+  Shape extents = image ? Shape(*image) : Shape(ArrayRef(input).drop_front(2));
+  Shape windows = op.getWindows(extents);
+  for (const Expr &count : windows)
+    in.require(count - 1, fmt::format("the window does not fit an image of {}", nn::str(extents)));
+  Expr taps = nn::product(Shape(op.getKernel()));
+  Type element = in.element(op.getInput());
+  if (!image)
+    return in.define(op, {input[0], input[1] * taps, nn::product(windows)}, element);
+  std::string message =
+      fmt::format("the shape {} does not hold {} windows of {} taps for each channel",
+                  nn::str(input), nn::product(windows).str(), taps.str());
+  Shape shape{input[0], in.divide(input[1], taps, message)};
+  in.expect(op.getInput(), {shape[0], shape[1] * taps, nn::product(windows)}, message);
+  shape.append(extents);
+  in.define(op, shape, element);
 }
 
 } // namespace remx::shapes

@@ -16,6 +16,10 @@ void infer(Inference &in, mx::FillLikeOp op);
 void infer(Inference &in, mx::ArangeOp op);
 void infer(Inference &in, mx::ArangeLikeOp op);
 void infer(Inference &in, mx::ShapeArrayOp op);
+void infer(Inference &in, mx::MeasureOp op);
+
+// Diagonal.cpp
+void infer(Inference &in, mx::DiagonalOp op);
 
 // Elementwise.cpp
 void infer(Inference &in, mx::UnaryOp op);
@@ -40,6 +44,9 @@ void infer(Inference &in, mx::PickOp op);
 void infer(Inference &in, mx::GatherNdOp op);
 void infer(Inference &in, mx::OneHotOp op);
 void infer(Inference &in, mx::BooleanMaskOp op);
+void infer(Inference &in, mx::MaskAssignOp op);
+void infer(Inference &in, mx::CoordinatesOp op);
+void infer(Inference &in, mx::CheckOp op);
 
 // Layout.cpp
 void infer(Inference &in, mx::RefineOp op);
@@ -49,6 +56,8 @@ void infer(Inference &in, mx::ExpandDimsOp op);
 void infer(Inference &in, mx::SqueezeOp op);
 void infer(Inference &in, mx::TransposeOp op);
 void infer(Inference &in, mx::SwapAxesOp op);
+void infer(Inference &in, mx::ArrangeOp op);
+void infer(Inference &in, mx::RollOp op);
 void infer(Inference &in, mx::ReverseOp op);
 void infer(Inference &in, mx::DepthToSpaceOp op);
 void infer(Inference &in, mx::SpaceToDepthOp op);
@@ -56,6 +65,7 @@ void infer(Inference &in, mx::BroadcastOp op);
 void infer(Inference &in, mx::BroadcastLikeOp op);
 void infer(Inference &in, mx::TileOp op);
 void infer(Inference &in, mx::RepeatOp op);
+void infer(Inference &in, mx::PatchesOp op);
 
 // Normalization.cpp
 void infer(Inference &in, mx::BatchNormOp op);
@@ -74,9 +84,14 @@ void infer(Inference &in, mx::AdaptivePoolingOp op);
 void infer(Inference &in, mx::FullyConnectedOp op);
 void infer(Inference &in, mx::DotOp op);
 void infer(Inference &in, mx::BatchDotOp op);
+void infer(Inference &in, mx::ContractOp op);
+void infer(Inference &in, mx::CrossOp op);
+void infer(Inference &in, mx::PolyvalOp op);
 
 // Reduction.cpp
 void infer(Inference &in, mx::ReduceOp op);
+void infer(Inference &in, mx::AverageOp op);
+void infer(Inference &in, mx::NormOp op);
 
 // Sequence.cpp
 void infer(Inference &in, mx::RnnOp op);
@@ -90,6 +105,15 @@ void infer(Inference &in, mx::SliceLikeOp op);
 void infer(Inference &in, mx::CropOp op);
 void infer(Inference &in, mx::SplitOp op);
 void infer(Inference &in, mx::ConcatOp op);
+void infer(Inference &in, mx::InsertOp op);
 void infer(Inference &in, mx::PadOp op);
+
+// Statistics.cpp
+void infer(Inference &in, mx::CumsumOp op);
+void infer(Inference &in, mx::TallyOp op);
+void infer(Inference &in, mx::SearchOp op);
+void infer(Inference &in, mx::PercentileOp op);
+void infer(Inference &in, mx::UniqueOp op);
+void infer(Inference &in, mx::CastLikeOp op);
 
 } // namespace remx::shapes

@@ -58,7 +58,7 @@ void infer(Inference &in, mx::CropOp op) {
 
 void infer(Inference &in, mx::SplitOp op) {
   Shape input = in.shape(op.getInput());
-  std::optional<size_t> axis = in.checkAxis(op.getAxis(), input.size());
+  std::optional<size_t> axis = in.checkAxis(mx::axisFor(op, input.size()), input.size());
   if (!axis)
     return;
   const Expr &extent = input[*axis];
@@ -87,7 +87,7 @@ void infer(Inference &in, mx::SplitOp op) {
 void infer(Inference &in, mx::ConcatOp op) {
   Value first = op.getParts().front();
   Shape shape = in.shape(first);
-  std::optional<size_t> axis = in.checkAxis(op.getAxis(), shape.size());
+  std::optional<size_t> axis = in.checkAxis(mx::axisFor(op, shape.size()), shape.size());
   if (!axis)
     return;
   for (Value part : op.getParts().drop_front()) {
@@ -102,6 +102,29 @@ void infer(Inference &in, mx::ConcatOp op) {
   in.define(op, shape, in.commonElement(op.getParts()));
 }
 
+void infer(Inference &in, mx::InsertOp op) {
+  Shape shape = in.shape(op.getInput());
+  Shape values = in.shape(op.getValues());
+  Shape positions = in.shape(op.getPositions());
+  std::optional<size_t> axis = in.checkAxis(op.getAxis(), shape.size());
+  if (!axis || !in.checkRank(op.getPositions(), 0, 1) ||
+      !in.checkRank(op.getValues(), 0, shape.size()))
+    return;
+  size_t along = positions.empty() ? 0 : *axis;
+  size_t missing = shape.size() - values.size();
+  Expr count = nn::product(positions);
+  if (count == 1 && along >= missing)
+    count = values[along - missing];
+  Shape target = shape;
+  target.erase(target.begin() + *axis);
+  target.insert(target.begin() + along, count);
+  in.stretch(op.getValues(), ArrayRef(target).drop_front(missing),
+             fmt::format("cannot insert values of shape {} along axis {} of the shape {}",
+                         nn::str(values), *axis, nn::str(shape)));
+  shape[*axis] += count;
+  in.define(op, shape, in.element(op.getInput()));
+}
+
 void infer(Inference &in, mx::PadOp op) {
   ArrayRef<int64_t> width = op.getWidth();
   if (!in.checkRank(op.getInput(), width.size() / 2))
@@ -112,7 +135,8 @@ void infer(Inference &in, mx::PadOp op) {
   for (auto [axis, extent] : llvm::enumerate(shape)) {
     int64_t widest = std::max(width[2 * axis], width[2 * axis + 1]);
     if (op.getMode() != mx::PadMode::Constant && widest > 0)
-      in.require(extent - 1 - (op.getMode() == mx::PadMode::Reflect ? widest : 0), message);
+      in.require(extent - 1 - (op.getMode() == mx::PadMode::Edge || op.getNumpy() ? 0 : widest),
+                 message);
     extent += width[2 * axis] + width[2 * axis + 1];
   }
   in.define(op, shape, in.element(op.getInput()));

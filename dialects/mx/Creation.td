@@ -41,3 +41,9 @@ def MX_ShapeArrayOp : MX_Op<"shape_array", "operands"> {
   let summary = "The extents of a tensor, as a vector of int64";
   let arguments = (ins MX_Tensor:$input);
 }
+
+def MX_MeasureOp : MX_Op<"measure", "operands"> {
+  let summary = "Zeros whose extents are the elements of a vector of int64";
+  let description = [{ Each extent is a new symbol, clamped to the range that extents may have. }];
+  let arguments = (ins MX_Tensor:$extents);
+}

@@ -59,6 +59,31 @@ def MX_SwapAxesOp : MX_Op<"swap_axes", "operands `axes` $first `,` $second"> {
   let arguments = (ins MX_Tensor:$input, MX_Int:$first, MX_Int:$second);
 }
 
+def MX_Arrangement : MX_Enum<"Arrangement", "a rearrangement that depends on the rank", [
+  "Vector", "Matrix", "Volume", "Column", "Move", "MoveBefore"
+]>;
+
+def MX_ArrangeOp : MX_Op<"arrange", "$kind operands `from` $source `to` $destination"> {
+  let summary = "Inserts axes of extent 1, or moves axes";
+  let description = [{
+    The first three kinds are NumPy's `atleast_1d` to `atleast_3d`, and `column` is `matrix` but for
+    standing a vector upright. `move` takes the axes in `source` to the places in `destination`, and
+    `move_before` takes one in front of the axis that is there now.
+  }];
+  let arguments = (ins MX_Arrangement:$kind, MX_Tensor:$input, MX_Ints:$source,
+                       MX_Ints:$destination);
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// For each axis of the result, the one of the input that it is, or none for a new one.
+    ::llvm::SmallVector<std::optional<size_t>> getOrigins(size_t rank);
+  }];
+}
+
+def MX_RollOp : MX_Op<"roll", "operands `by` $shift `axis` $axis"> {
+  let summary = "Shifts along an axis; what leaves at one end enters at the other";
+  let arguments = (ins MX_Tensor:$input, MX_Int:$shift, MX_Int:$axis);
+}
+
 def MX_ReverseOp : MX_Op<"reverse", "operands `axes` $axes"> {
   let summary = "Reverses the order of the elements along some axes";
   let arguments = (ins MX_Tensor:$input, MX_Ints:$axes);
@@ -99,4 +124,17 @@ def MX_TileOp : MX_Op<"tile", "operands `reps` $reps"> {
 def MX_RepeatOp : MX_Op<"repeat", "operands `repeats` $repeats `axis` $axis"> {
   let summary = "Repeats each slice along an axis";
   let arguments = (ins MX_Tensor:$input, MX_Int:$repeats, MX_Int:$axis);
+}
+
+def MX_PatchesOp : MX_Op<"patches", [{
+    operands `kernel` $kernel `stride` $stride `dilate` $dilate `pad` $pad (`onto` $image^)? }]> {
+  let summary = "Lists the windows of (N, C, ...) as the columns of (N, C * taps, windows)";
+  let description = [{ With `image` it adds such columns back onto an image of that size. }];
+  let arguments = (ins MX_Tensor:$input, MX_Ints:$kernel, MX_Ints:$stride, MX_Ints:$dilate,
+                       MX_Ints:$pad, OptionalAttr<MX_Ints>:$image);
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// How many windows fit along each of the spatial `extents`.
+    nn::Shape getWindows(::llvm::ArrayRef<nn::Expr> extents);
+  }];
 }

@@ -2,6 +2,7 @@
 #include "dialects/mx/Ops.h"
 
 #include <cmath>
+#include <map>
 
 using namespace mlir;
 using remx::nn::Expr;
@@ -53,10 +54,73 @@ SmallVector<int64_t> TransposeOp::getPermutation(size_t rank) {
                              [&](int64_t axis) { return int64_t(wrapAxis(axis, rank)); });
 }
 
-bool ReduceOp::reduces(size_t axis, size_t rank) {
-  std::optional<ArrayRef<int64_t>> axes = getAxes();
-  auto names = [&](int64_t listed) { return wrapAxis(listed, rank) == axis; };
-  return !axes || llvm::any_of(*axes, names) != getExclude();
+SmallVector<std::optional<size_t>> ArrangeOp::getOrigins(size_t rank) {
+  auto origins = llvm::to_vector_of<std::optional<size_t>>(llvm::seq(rank));
+  if (getKind() < Arrangement::Move) {
+    size_t least = getKind() == Arrangement::Column ? 2 : size_t(getKind()) + 1;
+    if (rank == 1 && least > 1 && getKind() != Arrangement::Column)
+      origins.insert(origins.begin(), std::nullopt);
+    origins.resize(std::max(least, rank));
+    return origins;
+  }
+  std::map<size_t, size_t> arrivals;
+  for (auto [source, destination] : llvm::zip(getSource(), getDestination())) {
+    size_t from = wrapAxis(source, rank);
+    size_t to = wrapAxis(destination, rank);
+    arrivals[getKind() == Arrangement::MoveBefore && from < to ? to - 1 : to] = from;
+    llvm::erase(origins, from);
+  }
+  for (auto [to, from] : arrivals)
+    origins.insert(origins.begin() + to, from);
+  return origins;
+}
+
+nn::Shape PatchesOp::getWindows(ArrayRef<Expr> extents) {
+  nn::Shape windows;
+  for (auto [extent, taps, stride, dilate, pad] :
+       llvm::zip(extents, getKernel(), getStride(), getDilate(), getPad()))
+    windows.push_back(nn::floorDiv(extent + 2 * pad - (taps - 1) * dilate - 1, stride) + 1);
+  return windows;
+}
+
+ReducedAxes::ReducedAxes(ArrayRef<Expr> shape, std::optional<ArrayRef<int64_t>> axes, bool keepdims,
+                         bool exclude)
+    : shape(shape), isReduced(shape.size(), !axes || exclude), keepdims(keepdims) {
+  for (int64_t axis : axes.value_or(ArrayRef<int64_t>()))
+    isReduced[wrapAxis(axis, shape.size())] = !exclude;
+}
+
+nn::Shape ReducedAxes::box() const {
+  nn::Shape extents;
+  for (auto [extent, reduced] : llvm::zip(shape, isReduced))
+    if (reduced)
+      extents.push_back(extent);
+  return extents;
+}
+
+nn::Shape ReducedAxes::rest() const {
+  nn::Shape extents;
+  for (auto [extent, reduced] : llvm::zip(shape, isReduced))
+    if (!reduced || keepdims)
+      extents.push_back(reduced ? 1 : extent);
+  return extents;
+}
+
+nn::Shape ReducedAxes::locate(ArrayRef<Expr> outer, ArrayRef<Expr> inner) const {
+  nn::Shape position;
+  const Expr *nextInner = inner.begin();
+  const Expr *nextOuter = outer.begin();
+  for (bool reduced : isReduced) {
+    position.push_back(reduced ? *nextInner++ : *nextOuter);
+    nextOuter += !reduced || keepdims ? 1 : 0;
+  }
+  return position;
+}
+
+SmallVector<int64_t> NormOp::getNormedAxes(size_t rank) {
+  if (std::optional<ArrayRef<int64_t>> axes = getAxes())
+    return llvm::to_vector(*axes);
+  return llvm::to_vector(llvm::seq<int64_t>(rank > 1 ? -2 : -1, 0));
 }
 
 int64_t RnnOp::getRows() {

@@ -5,10 +5,13 @@
 
 namespace remx::mx {
 
+/// Marks a function whose tensors may have an extent of 0, as in MXNet's NumPy mode.
+constexpr llvm::StringLiteral numpyShapesAttrName = "mx.numpy_shapes";
+
 /// In a declared shape, an extent that consumers decide.
 constexpr int64_t unknownExtent = -1;
 
-/// The values of `mx.reshape` that are not extents. All but `Drop` are those of MXNet's Reshape.
+/// The values of `mx.reshape` that are not extents. Those up to `Split` are MXNet's Reshape's.
 enum ReshapeCode : int8_t {
   Copy = 0,
   /// Whatever the element count leaves.
@@ -19,6 +22,8 @@ enum ReshapeCode : int8_t {
   Split = -4,
   /// An axis of extent 1.
   Drop = -5,
+  /// The extent 0.
+  Empty = -6,
 };
 
 /// Positions on an axis, from `begin` up to but excluding `end`.
@@ -30,6 +35,30 @@ struct Range {
 
 /// `axis` counted from the first, where a negative one counts from the last.
 inline size_t wrapAxis(int64_t axis, size_t rank) { return axis < 0 ? axis + rank : axis; }
+
+/// The axis of a split or a concatenation of tensors of `rank`.
+inline int64_t axisFor(auto op, size_t rank) {
+  return op.getHorizontal() && rank == 1 ? 0 : op.getAxis();
+}
+
+/// The axes that a reduction removes: the listed ones, with `exclude` the others, by default all.
+class ReducedAxes {
+public:
+  ReducedAxes(llvm::ArrayRef<nn::Expr> shape, std::optional<llvm::ArrayRef<int64_t>> axes,
+              bool keepdims, bool exclude = false);
+
+  /// Their extents.
+  nn::Shape box() const;
+  /// The shape that is left.
+  nn::Shape rest() const;
+  /// The position in the input of `inner` in the box and `outer` in the rest.
+  nn::Shape locate(llvm::ArrayRef<nn::Expr> outer, llvm::ArrayRef<nn::Expr> inner) const;
+
+private:
+  nn::Shape shape;
+  llvm::SmallVector<bool> isReduced;
+  bool keepdims;
+};
 
 llvm::SmallVector<double, 4> toReals(mlir::ArrayAttr numbers);
 /// The type to which MXNet's NumPy operators convert two operands.

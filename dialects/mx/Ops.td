@@ -5,6 +5,7 @@ include "dialects/mx/Base.td"
 
 include "dialects/mx/Convolution.td"
 include "dialects/mx/Creation.td"
+include "dialects/mx/Diagonal.td"
 include "dialects/mx/Elementwise.td"
 include "dialects/mx/Image.td"
 include "dialects/mx/Indexing.td"
@@ -15,5 +16,6 @@ include "dialects/mx/Product.td"
 include "dialects/mx/Reduction.td"
 include "dialects/mx/Sequence.td"
 include "dialects/mx/Slicing.td"
+include "dialects/mx/Statistics.td"
 
 #endif // REMX_MX_OPS

@@ -26,14 +26,16 @@ def MX_CropOp : MX_Op<"crop", "operands `size` $size `offset` $offset (`center` 
 }
 
 def MX_SplitOp : MX_Op<"split", [{
-    operands `axis` $axis (`starts` $starts^)? (`uneven` $uneven^)? (`squeeze` $squeeze^)? }]> {
+    operands `axis` $axis (`starts` $starts^)? (`uneven` $uneven^)? (`squeeze` $squeeze^)?
+    (`horizontal` $horizontal^)? }]> {
   let summary = "Cuts an axis into one piece for each result";
   let description = [{
     The pieces begin at `starts`, or are equal. With `uneven`, the first ones may be one longer.
-    `squeeze` drops the axis, which must then have extent 1 in each piece.
+    `squeeze` drops the axis, which must then have extent 1 in each piece. With `horizontal`, a
+    vector is cut along its only axis.
   }];
   let arguments = (ins MX_Tensor:$input, MX_Int:$axis, OptionalAttr<MX_Ints>:$starts,
-                       UnitAttr:$uneven, UnitAttr:$squeeze);
+                       UnitAttr:$uneven, UnitAttr:$squeeze, UnitAttr:$horizontal);
   let results = (outs Variadic<MX_Tensor>:$pieces);
   let hasVerifier = 1;
   let extraClassDeclaration = [{
@@ -42,16 +44,29 @@ def MX_SplitOp : MX_Op<"split", [{
   }];
 }
 
-def MX_ConcatOp : MX_Op<"concat", "operands `axis` $axis"> {
-  let summary = "Joins tensors along an axis";
-  let arguments = (ins Variadic<MX_Tensor>:$parts, MX_Int:$axis);
+def MX_ConcatOp : MX_Op<"concat", "operands `axis` $axis (`horizontal` $horizontal^)?"> {
+  let summary = "Joins tensors along an axis; with `horizontal`, vectors along their only one";
+  let arguments = (ins Variadic<MX_Tensor>:$parts, MX_Int:$axis, UnitAttr:$horizontal);
   let hasVerifier = 1;
 }
 
-def MX_PadMode : MX_Enum<"PadMode", "what fills a border", ["Constant", "Edge", "Reflect"]>;
+def MX_InsertOp : MX_Op<"insert", "operands `axis` $axis"> {
+  let summary = "Puts slices in front of the given positions of an axis, as NumPy's `insert` does";
+  let description = [{
+    `values` broadcasts to one slice for each position, or brings any number for a single one. If
+    that has rank 0, they lie along the first axis of `values`.
+  }];
+  let arguments = (ins MX_Tensor:$input, MX_Tensor:$values, MX_Tensor:$positions, MX_Int:$axis);
+}
 
-def MX_PadOp : MX_Op<"pad", "$mode operands `width` $width `value` $value"> {
+def MX_PadMode : MX_Enum<"PadMode", "what fills a border", [
+  "Constant", "Edge", "Reflect", "Symmetric"
+]>;
+
+def MX_PadOp : MX_Op<"pad", "$mode operands `width` $width `value` $value (`numpy` $numpy^)?"> {
   let summary = "Adds a border; `width` holds the amounts before and after each axis";
-  let arguments = (ins MX_PadMode:$mode, MX_Tensor:$input, MX_Ints:$width, MX_Real:$value);
+  let description = [{ With `numpy`, a mirrored border may be wider than the input. }];
+  let arguments = (ins MX_PadMode:$mode, MX_Tensor:$input, MX_Ints:$width, MX_Real:$value,
+                       UnitAttr:$numpy);
   let hasVerifier = 1;
 }

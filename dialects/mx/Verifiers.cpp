@@ -1,5 +1,6 @@
 // The checks on the attributes of mx ops. The importer shows these messages to users.
 #include "dialects/mx/Checks.h"
+#include "dialects/mx/Contraction.h"
 
 using namespace mlir;
 
@@ -80,11 +81,43 @@ LogicalResult ReshapeOp::verify() {
     }
   }
   return Checks(*this)
-      .that(llvm::all_of(codes, [](int64_t code) { return code >= Drop; }),
+      .that(llvm::all_of(codes, [](int64_t code) { return code >= Empty; }),
             "attribute 'shape' holds an unknown code")
       .that(inferred <= 1, "attribute 'shape' may leave only one extent to be inferred")
       .that(splitsAreWhole,
             "in attribute 'shape', a split needs two factors, of which one may be -1");
+}
+
+LogicalResult ArrangeOp::verify() {
+  return Checks(*this).that(getSource().size() == getDestination().size() &&
+                                (getKind() != Arrangement::MoveBefore || getSource().size() == 1),
+                            "attributes 'source' and 'destination' must name equally many axes");
+}
+
+LogicalResult PatchesOp::verify() {
+  Checks checks = Checks(*this)
+                      .window(getKernel(), getStride(), getPad())
+                      .tuple("dilate", getDilate(), getKernel().size(), 1);
+  if (std::optional<ArrayRef<int64_t>> image = getImage())
+    checks.tuple("output_size", *image, getKernel().size(), 1);
+  return checks;
+}
+
+LogicalResult DiagonalOp::verify() {
+  return Checks(*this).that(bool(getValues()) == (getKind() >= DiagonalKind::Fill),
+                            "takes values to fill a diagonal with, and only for that");
+}
+
+LogicalResult ContractOp::verify() {
+  if (getKind() == ContractionKind::Einsum)
+    return Checks(*this).that(getEquation() && isEquation(*getEquation(), getFactors().size()),
+                              "attribute 'subscripts' must hold letters and at most one '...' for "
+                              "each input, and may name some of them once after '->'");
+  return Checks(*this)
+      .that(getFactors().size() == 2, "needs two inputs")
+      .that(getKind() == ContractionKind::Kron ||
+                (getLhsAxes() && getRhsAxes() && getLhsAxes()->size() == getRhsAxes()->size()),
+            "must sum over equally many axes of each input");
 }
 
 LogicalResult DepthToSpaceOp::verify() { return Checks(*this).positive("block_size", getBlock()); }

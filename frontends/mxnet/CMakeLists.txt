@@ -7,4 +7,5 @@ remx_mlir_library(remx_importer
           operators/Image.cpp operators/Indexing.cpp operators/Layout.cpp
           operators/Normalization.cpp operators/Pooling.cpp operators/Product.cpp
           operators/Reduction.cpp operators/Sequence.cpp operators/Slicing.cpp
+          Tensor.cpp operators/Diagonal.cpp operators/Statistics.cpp
   LINK remx_arrays remx_mx simdjson::simdjson)

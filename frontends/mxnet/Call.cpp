@@ -92,7 +92,7 @@ SmallVector<std::optional<int64_t>, 4> Call::bounds(StringRef key) {
                      [](StringRef found) { return parseTuple(found, parseBound); });
 }
 
-Type Call::dtype(Type otherwise) {
+Type Call::dtype(Type otherwise, StringRef key) {
   auto parse = [&](StringRef found) -> std::optional<Type> {
     // `_zeros_without_dtype` gives a type flag, and -1 for none.
     std::optional<int64_t> flag = parseInteger(found);
@@ -102,7 +102,7 @@ Type Call::dtype(Type otherwise) {
       return nn::elementTypeFor(*type, builder.getContext());
     return std::nullopt;
   };
-  Type type = get("dtype", otherwise ? std::optional(otherwise) : std::nullopt,
+  Type type = get(key, otherwise ? std::optional(otherwise) : std::nullopt,
                   "an element type such as float32", parse);
   return type ? type : builder.getF32Type();
 }

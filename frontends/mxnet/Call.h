@@ -41,8 +41,7 @@ public:
   llvm::SmallVector<double, 4> reals(llvm::StringRef key, double otherwise);
   /// A tuple that may hold `None`.
   llvm::SmallVector<std::optional<int64_t>, 4> bounds(llvm::StringRef key);
-  /// The attribute `dtype`.
-  mlir::Type dtype(mlir::Type otherwise);
+  mlir::Type dtype(mlir::Type otherwise, llvm::StringRef key = "dtype");
   /// Null if absent.
   mlir::IntegerAttr optionalInteger(llvm::StringRef key);
   mlir::DenseI64ArrayAttr optionalTuple(llvm::StringRef key);

@@ -121,6 +121,8 @@ llvm::Expected<OwningOpRef<ModuleOp>> importGraph(MLIRContext &context, const Gr
   };
   main.setAllArgAttrs(llvm::map_to_vector(*inputs, [&](const Input &x) { return named(x.name); }));
   main.setAllResultAttrs(llvm::map_to_vector(outputNames(graph), named));
+  if (graph.numpyShapes)
+    main->setAttr(mx::numpyShapesAttrName, builder.getUnitAttr());
   main->setAttr(nn::hintsAttrName, makeHints(builder, *inputs, options.hints));
   return module;
 }

@@ -24,6 +24,7 @@ llvm::ArrayRef<Family> families() {
   static constexpr Family table[] = {
       {"Convolution", convolutionOperators},
       {"Creation", creationOperators},
+      {"Diagonals", diagonalOperators},
       {"Elementwise functions and activations", elementwiseOperators},
       {"Images", imageOperators},
       {"Indexing", indexingOperators},
@@ -34,6 +35,7 @@ llvm::ArrayRef<Family> families() {
       {"Reductions", reductionOperators},
       {"Sequences", sequenceOperators},
       {"Slicing and joining", slicingOperators},
+      {"Statistics", statisticsOperators},
   };
   return table;
 }

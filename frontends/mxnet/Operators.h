@@ -65,6 +65,7 @@ std::vector<std::string> unnamedOutputs(size_t count);
 
 std::vector<Operator> convolutionOperators();
 std::vector<Operator> creationOperators();
+std::vector<Operator> diagonalOperators();
 std::vector<Operator> elementwiseOperators();
 std::vector<Operator> imageOperators();
 std::vector<Operator> indexingOperators();
@@ -75,5 +76,6 @@ std::vector<Operator> productOperators();
 std::vector<Operator> reductionOperators();
 std::vector<Operator> sequenceOperators();
 std::vector<Operator> slicingOperators();
+std::vector<Operator> statisticsOperators();
 
 } // namespace remx::mxnet

@@ -1,11 +1,14 @@
 """Fixtures shared by the Python tests. `small_graph.py` shows how a test is written."""
 
+import contextlib
+import functools
 import subprocess
 import zlib
 
 import numpy as np
 import pytest
 
+from numpy_graph import NumpyGraph
 from reference import catalog
 from reference.remote import start_oracle
 from reference.snapshot import read_arrays
@@ -54,6 +57,41 @@ def any_graph(request, graph):
     """Runs the test twice: specialised to one shape, and as one module for several."""
     graph.symbolic = request.param == "symbolic"
     return graph
+
+
+@pytest.fixture(scope="session")
+def numpy_oracle():
+    """Gives the functions of `reference.numpy_mode` for a major version of MXNet."""
+    with contextlib.ExitStack() as stack:
+        yield functools.cache(
+            lambda version: stack.enter_context(start_oracle(1, "reference.numpy_mode", version))
+        )
+
+
+@pytest.fixture
+def numpy1_graph(numpy_oracle, tmp_path, rng):
+    """Like `graph`, in the NumPy mode of MXNet 1.9.1, which exports without looking at shapes."""
+    return NumpyGraph(numpy_oracle(1), tmp_path, rng)
+
+
+@pytest.fixture
+def numpy2_graph(numpy_oracle, tmp_path, rng):
+    """Like `graph`, in the NumPy mode of MXNet 2.0."""
+    return NumpyGraph(numpy_oracle(2), tmp_path, rng)
+
+
+@pytest.fixture(params=["static", "symbolic"])
+def any_numpy2_graph(request, numpy2_graph):
+    numpy2_graph.symbolic = request.param == "symbolic"
+    return numpy2_graph
+
+
+@pytest.fixture(params=["numpy1_graph", "numpy2_graph"])
+def numpy_graph(request):
+    """For an operator of both versions: 1.9.1 with symbolic extents, and 2.0 with static ones."""
+    chosen = request.getfixturevalue(request.param)
+    chosen.symbolic = request.param == "numpy1_graph"
+    return chosen
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,7 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 REFERENCE_PYTHON = ROOT / ".dev/reference/bin/python"
+MXNET2 = ROOT / ".dev/reference/mxnet2"
 
 
 class RemoteError(Exception):
@@ -29,7 +30,8 @@ class Remote:
     """
 
     def __init__(self, module: str, python: Path, environment: Mapping[str, str]) -> None:
-        search_path = [str(ROOT / "tools"), *filter(None, [os.environ.get("PYTHONPATH")])]
+        folders = environment.get("PYTHONPATH"), str(ROOT / "tools"), os.environ.get("PYTHONPATH")
+        search_path = filter(None, folders)
         self._module = module
         self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         self._process = subprocess.Popen(
@@ -74,7 +76,7 @@ class Remote:
         return result
 
 
-def start_oracle(threads: int = 1, module: str = "reference.oracle") -> Remote:
+def start_oracle(threads: int = 1, module: str = "reference.oracle", version: int = 1) -> Remote:
     """Serves `module` on MXNet's plain path, which defines the float results."""
     environment = {
         "MXNET_MKLDNN_ENABLED": "0",
@@ -86,6 +88,8 @@ def start_oracle(threads: int = 1, module: str = "reference.oracle") -> Remote:
         "OMP_NUM_THREADS": str(threads),
         "OPENBLAS_NUM_THREADS": str(threads),
     }
+    if version == 2:
+        environment |= {"PYTHONPATH": str(MXNET2), "MXNET_ONEDNN_ENABLED": "0"}
     return Remote(module, REFERENCE_PYTHON, environment)
 
 

@@ -36,9 +36,13 @@ class Symbol:
     __rsub__ = _recorded(operator.sub, reflected=True)
     __rmul__ = _recorded(operator.mul, reflected=True)
     __rtruediv__ = _recorded(operator.truediv, reflected=True)
+    __gt__ = _recorded(operator.gt)
     __getitem__ = _recorded(operator.getitem)
     # The number of outputs is unknown here, so iterating by index would never end.
     __iter__ = None
+
+    def astype(self, dtype: str) -> "Symbol":
+        return Symbol(operator.methodcaller("astype", dtype), (self,))
 
     def as_numpy(self) -> "Symbol":
         """The same value, as the operators in `sym.np` and `sym.npx` want it."""
@@ -66,6 +70,8 @@ def replay(outputs: list[Symbol], api: Any) -> list[Any]:
     built: dict[Symbol, Any] = {}
 
     def build(value: object) -> Any:
+        if isinstance(value, list | tuple):
+            return type(value)(map(build, value))
         if not isinstance(value, Symbol):
             return value
         if value not in built:

@@ -1,5 +1,5 @@
 // Imports matrix products.
-#include "frontends/mxnet/Call.h"
+#include "frontends/mxnet/Tensor.h"
 
 using namespace mlir;
 
@@ -27,6 +27,56 @@ Value gemm2(Call &call) {
 Value gemm(Call &call) {
   return call.sum({gemm2(call), call.scale(call.input(2), call.real("beta", 1))});
 }
+
+Value einsum(Call &call, StringRef equation, ValueRange factors) {
+  return call.make<mx::ContractOp>(mx::ContractionKind::Einsum, factors,
+                                   call.builder.getStringAttr(equation), DenseI64ArrayAttr(),
+                                   DenseI64ArrayAttr());
+}
+
+Value einsumOfInputs(Call &call) {
+  call.ignore({"subscripts", "optimize"});
+  return einsum(call, call.node.find("subscripts").value_or(""), call.inputs());
+}
+
+Value contractTwo(Call &call, mx::ContractionKind kind, const Ints &lhsAxes, const Ints &rhsAxes) {
+  return call.make<mx::ContractOp>(kind, ValueRange{call.input(), call.input(1)}, StringAttr(),
+                                   call.builder.getDenseI64ArrayAttr(lhsAxes),
+                                   call.builder.getDenseI64ArrayAttr(rhsAxes));
+}
+
+Value tensordot(Call &call) {
+  Ints lhsAxes = call.tuple("a_axes_summed");
+  return contractTwo(call, mx::ContractionKind::Tensordot, lhsAxes, call.tuple("b_axes_summed"));
+}
+
+Value tensordotOfEnds(Call &call) {
+  int64_t count = std::clamp<int64_t>(call.integer("axes"), 0, 32);
+  call.demand("axes", count == call.integer("axes"));
+  return contractTwo(call, mx::ContractionKind::Tensordot,
+                     llvm::to_vector<4>(llvm::seq<int64_t>(-count, 0)),
+                     llvm::to_vector<4>(llvm::seq(count)));
+}
+
+Value kron(Call &call) { return contractTwo(call, mx::ContractionKind::Kron, {}, {}); }
+
+Value khatriRao(Call &call) {
+  Value product = call.inputs().front();
+  for (Value factor : call.inputs().drop_front())
+    product = call.reshape(einsum(call, "ik,jk->ijk", {product, factor}), {mx::Merge, mx::Copy});
+  return product;
+}
+
+Value cross(Call &call) {
+  auto vectors = [&](size_t position, StringRef key) {
+    return Tensor::input(call, position)
+        .arrange(mx::Arrangement::Move, {call.integer(key, -1)}, {-1});
+  };
+  Tensor lhs = vectors(0, "axisa");
+  return lhs.apply<mx::CrossOp>(vectors(1, "axisb"), call.integer("axisc", -1));
+}
+
+Value polyval(Call &call) { return call.make<mx::PolyvalOp>(call.input(), call.input(1)); }
 
 /// The last axis of `tensor`, of shape (T, N, heads * `parts` * d), interleaves projections head by
 /// head. Returns one of them as (N, heads, T, d).
@@ -76,6 +126,13 @@ std::vector<Operator> productOperators() {
       {"_np_dot _npi_dot", product<mx::DotOp, true>},
       {"batch_dot _npx_batch_dot", product<mx::BatchDotOp, false>},
       {"_npi_matmul", product<mx::BatchDotOp, true>},
+      {"_npi_einsum", einsumOfInputs},
+      {"_npi_tensordot", tensordot},
+      {"_npi_tensordot_int_axes", tensordotOfEnds},
+      {"_npi_kron", kron},
+      {"khatri_rao", khatriRao},
+      {"_npi_cross", cross},
+      {"_npi_polyval", polyval},
       {"_linalg_gemm2 linalg_gemm2", gemm2},
       {"_linalg_gemm linalg_gemm", gemm},
       {"_contrib_interleaved_matmul_selfatt_qk _npx_interleaved_matmul_selfatt_qk", selfScores},

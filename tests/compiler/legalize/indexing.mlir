@@ -24,3 +24,17 @@ func.func @boolean_mask(%x: tensor<8x3xf32>, %m: tensor<8xf32>) -> !t {
   %y = mx.boolean_mask %x, %m axis 0 : (tensor<8x3xf32>, tensor<8xf32>) -> !t
   return %y : !t
 }
+
+// -----
+
+!t = !mx.unknown
+// A check on data is a guard on an extent that the data decides.
+// CHECK-LABEL: func @check
+func.func @check(%x: tensor<8xf32>, %count: tensor<1xi64>) -> !t {
+  // CHECK: nn.measure "kept"
+  // CHECK: nn.require [-kept], "too low"
+  // CHECK: return %arg0
+  %faults = mx.measure %count : (tensor<1xi64>) -> !t
+  %y = mx.check %x, %faults message "too low" : (tensor<8xf32>, !t) -> !t
+  return %y : !t
+}

@@ -22,3 +22,16 @@ func.func @double_precision(%a: tensor<2x3xf64>, %b: tensor<3x4xf64>) -> !t {
   %y = mx.dot %a, %b : (tensor<2x3xf64>, tensor<3x4xf64>) -> !t
   return %y : !t
 }
+
+// -----
+
+!t = !mx.unknown
+// The third factor shares a label with the first, so it goes before the second.
+// CHECK-LABEL: func @einsum_is_matmuls
+func.func @einsum_is_matmuls(%a: tensor<2x3xf32>, %b: tensor<4x5xf32>, %c: tensor<3x4xf32>) -> !t {
+  // CHECK: nn.matmul {{.*}} : (tensor<2x3xf32>, tensor<3x4xf32>)
+  // CHECK: nn.matmul {{.*}} : (tensor<2x4xf32>, tensor<4x5xf32>)
+  %y = mx.contract einsum %a, %b, %c as "ab,cd,bc"
+      : (tensor<2x3xf32>, tensor<4x5xf32>, tensor<3x4xf32>) -> !t
+  return %y : !t
+}

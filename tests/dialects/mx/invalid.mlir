@@ -137,8 +137,62 @@ func.func @f(%x: !t) {
 
 !t = !mx.unknown
 func.func @f(%x: !t) {
+  // expected-error @below {{attributes 'source' and 'destination' must name equally many axes}}
+  %0 = mx.arrange move %x from [0, 1] to [1] : (!t) -> !t
+  return
+}
+
+// -----
+
+!t = !mx.unknown
+func.func @f(%x: !t) {
+  // expected-error @below {{attribute 'output_size' must hold 1 value of 1 or more, not (4, 4)}}
+  %0 = mx.patches %x kernel [3] stride [1] dilate [1] pad [0] onto [4, 4] : (!t) -> !t
+  return
+}
+
+// -----
+
+!t = !mx.unknown
+func.func @f(%x: !t) {
+  // expected-error @below {{takes values to fill a diagonal with}}
+  %0 = mx.diagonal fill %x offset 0 axes 0, 1 : (!t) -> !t
+  return
+}
+
+// -----
+
+!t = !mx.unknown
+func.func @f(%x: !t) {
+  // expected-error @below {{attribute 'subscripts' must hold letters}}
+  %0 = mx.contract einsum %x as "ij,jk" : (!t) -> !t
+  return
+}
+
+// -----
+
+!t = !mx.unknown
+func.func @f(%x: !t) {
+  // expected-error @below {{needs two inputs}}
+  %0 = mx.contract kron %x : (!t) -> !t
+  return
+}
+
+// -----
+
+!t = !mx.unknown
+func.func @f(%x: !t) {
+  // expected-error @below {{must sum over equally many axes}}
+  %0 = mx.contract tensordot %x, %x axes [0] with [] : (!t, !t) -> !t
+  return
+}
+
+// -----
+
+!t = !mx.unknown
+func.func @f(%x: !t) {
   // expected-error @below {{attribute 'shape' holds an unknown code}}
-  %0 = mx.reshape %x shape [-6] : (!t) -> !t
+  %0 = mx.reshape %x shape [-7] : (!t) -> !t
   return
 }
 
