@@ -1,5 +1,6 @@
 #include "compiler/Compile.h"
 
+#include "compiler/Forcing.h"
 #include "compiler/Passes.h"
 #include "compiler/Pipeline.h"
 #include "compiler/Target.h"
@@ -44,6 +45,7 @@ LogicalResult applyOptions(ModuleOp module, const CompileOptions &options) {
            << "a module for " << target->architecture << " cannot call oneDNN";
   Target::set(module, options.target);
   return failure(
+      failed(Forcing::set(module, options.force)) ||
       failed(checkChoice(module, "libraries", options.libraries, {"auto", "onednn", "none"})) ||
       failed(checkChoice(module, "precision", options.precision, {"f32", "strict"})));
 }

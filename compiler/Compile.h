@@ -19,6 +19,8 @@ struct CompileOptions {
   std::string libraries = "auto";
   /// "f32", or "strict" to rule out the algorithms that change the arithmetic.
   std::string precision = "f32";
+  /// Techniques to use or avoid whatever they cost, as `Forcing::set` takes them.
+  std::string force;
   /// Told the name of each stage as it starts.
   std::function<void(llvm::StringRef)> progress;
 };

@@ -39,6 +39,10 @@ def MergeSiblingsPass : Pass<"nn-merge-siblings", "::mlir::func::FuncOp"> {
   let summary = "Join thin convolutions of one input into a wider one";
 }
 
+def SplitDepthPass : Pass<"nn-split-depth", "::mlir::func::FuncOp"> {
+  let summary = "Turn a product with very long rows into a sum of shorter ones";
+}
+
 def SelectAlgorithmsPass : Pass<"nn-select-algorithms", "::mlir::func::FuncOp"> {
   let summary = "Choose how each structured op is computed, and pack its operands to suit";
   let options = [
@@ -75,6 +79,10 @@ def AssignLayoutsPass : Pass<"nn-assign-layouts", "::mlir::func::FuncOp"> {
 }
 
 //===-- schedule --------------------------------------------------------------------------------===//
+
+def FormChainsPass : Pass<"nn-form-chains", "::mlir::func::FuncOp"> {
+  let summary = "Run consecutive ops on a band of rows at a time where tensors overflow the cache";
+}
 
 def OutlinePass : Pass<"nn-to-exec", "::mlir::ModuleOp"> {
   let summary = "Place tensors in buffers, and cut the program into kernels and library calls";

@@ -26,6 +26,8 @@ void fold(OpPassManager &passes, const CompileOptions &options) {
   if (!strict)
     program.addPass(createCommutePoolingPass());
   program.addPass(createMergeSiblingsPass());
+  if (options.libraries != "onednn")
+    program.addPass(createSplitDepthPass());
   program.addPass(createSelectAlgorithmsPass({options.libraries, strict}));
   program.addPass(createSimplifyPass());
   program.addPass(createFoldConstantsPass());
@@ -40,6 +42,7 @@ void fuse(OpPassManager &passes, const CompileOptions &) {
 }
 
 void schedule(OpPassManager &passes, const CompileOptions &) {
+  passes.addNestedPass<func::FuncOp>(createFormChainsPass());
   passes.addPass(createOutlinePass());
   passes.addPass(createMergeKernelsPass());
   // Guard pages need every buffer to be an allocation of its own.

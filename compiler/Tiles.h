@@ -31,6 +31,9 @@ struct DirectTile {
   int64_t chunk = 0;
   /// Whether a tile stays within one row of the image, rather than running on into the next.
   int64_t withinRow = 0;
+  /// Whether the weights that meet a zero of the input are left unread. The sums are then in
+  /// memory.
+  int64_t skipsZeros = 0;
 };
 
 /// Weights: (panels, points of a transformed patch, input channels, panel width).
@@ -40,6 +43,9 @@ struct WinogradTile {
   int64_t height = 1, width = 1;
   /// The patches that are transformed together; a multiple of `registers.rows`.
   int64_t block = 1;
+  /// Whether the weights are transformed in registers, as they are used. They are then stored as
+  /// (1, panels, input channels, window height, window width, 1, panel width).
+  int64_t lateWeights = 0;
 };
 
 /// Weights: (window height, window width, channels).
@@ -61,11 +67,10 @@ TileWords<Tile> toWords(const Tile &tile) {
   return std::bit_cast<TileWords<Tile>>(tile);
 }
 
-/// The tile of a convolution or matmul op. A missing number counts as 1.
+/// The tile of a convolution or matmul op. A missing number has its default.
 template <typename Tile, typename Op>
 Tile tileOf(Op op) {
-  TileWords<Tile> words;
-  words.fill(1);
+  TileWords<Tile> words = toWords(Tile());
   llvm::ArrayRef<int64_t> given = op.getTile().value_or(llvm::ArrayRef<int64_t>());
   std::copy_n(given.begin(), std::min(given.size(), words.size()), words.begin());
   return std::bit_cast<Tile>(words);

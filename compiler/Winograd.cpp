@@ -1,18 +1,23 @@
 #include "compiler/Winograd.h"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace remx {
 namespace {
 
 /// The finite interpolation points; one more is at infinity. They come in pairs of opposite sign,
-/// which halves the transforms' arithmetic, and of reciprocal size, which keeps rounding errors
-/// low.
+/// which halves the transforms' arithmetic, and lie near the minimum of `errorGrowth`.
 std::vector<double> interpolationPoints(int64_t count) {
   if (count == 4)
     return {1.5, -1.5, 2.0 / 3, -2.0 / 3};
   if (count == 5)
     return {0, 1.5, -1.5, 2.0 / 3, -2.0 / 3};
+  if (count == 6)
+    return {5.0 / 16, -5.0 / 16, 7.0 / 8, -7.0 / 8, 13.0 / 8, -13.0 / 8};
+  if (count == 8)
+    return {0.25, -0.25, 11.0 / 16, -11.0 / 16, 9.0 / 8, -9.0 / 8, 17.0 / 8, -17.0 / 8};
   std::vector<double> points{1, -1, 2, -2, 0.5, -0.5};
   points.resize(count / 2 * 2);
   if (count % 2 == 1)
@@ -32,6 +37,10 @@ std::vector<double> vanishingPolynomial(const std::vector<double> &points, size_
     if (std::abs(coefficient) < 1e-12)
       coefficient = 0;
   return coefficients;
+}
+
+double squaredNorm(const std::vector<double> &row) {
+  return std::inner_product(row.begin(), row.end(), row.begin(), 0.0);
 }
 
 struct Matrices {
@@ -86,6 +95,23 @@ WinogradTransform::WinogradTransform(int64_t outputs, int64_t taps, int64_t stri
     for (int64_t row = 0; row < outputs; ++row)
       output[row].insert(output[row].end(), part.output[row].begin(), part.output[row].end());
   }
+}
+
+std::vector<double> WinogradTransform::inputGains() const {
+  std::vector<double> gains;
+  std::ranges::transform(input, std::back_inserter(gains), squaredNorm);
+  return gains;
+}
+
+double WinogradTransform::errorGrowth() const {
+  double worst = 0;
+  for (const std::vector<double> &row : output) {
+    double variance = 0;
+    for (size_t point = 0; point < row.size(); ++point)
+      variance += row[point] * row[point] * squaredNorm(input[point]) * squaredNorm(filter[point]);
+    worst = std::max(worst, variance);
+  }
+  return std::sqrt(worst / double(filter[0].size()));
 }
 
 } // namespace remx

@@ -12,10 +12,17 @@ using Matrix = std::vector<std::vector<double>>;
 /// `output * ((filter * taps) . (input * samples))`. A filter with a stride is the sum of one such
 /// for each phase of its taps, so it too takes as many products as it reads samples.
 struct WinogradTransform {
-  static constexpr int64_t maxPoints = 8;
+  static constexpr int64_t maxPoints = 9;
 
   /// `stride` is at most `taps`.
   WinogradTransform(int64_t outputs, int64_t taps, int64_t stride);
+
+  /// Its rounding error on random data, as a multiple of that of the plain sum. The growth on the
+  /// two axes of a window multiplies.
+  double errorGrowth() const;
+
+  /// For each point, the mean square of its transformed sample when that of the samples is 1.
+  std::vector<double> inputGains() const;
 
   Matrix input, filter, output;
 };

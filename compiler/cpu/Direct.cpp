@@ -63,7 +63,8 @@ private:
                                                   kernel.typical(product.depth) * product.groups);
     int64_t tileCount = std::max<int64_t>(1, kernel.typical(tiles));
     // Rows that another core has just written cost far more to fetch than weights that all share.
-    panelsOutermost = weightFloats > 4 * tileFloats * tileCount || (tileCount < 4 && panels != 1);
+    panelsOutermost = !kernel.inChain &&
+                      (weightFloats > 4 * tileFloats * tileCount || (tileCount < 4 && panels != 1));
     streamed = (panelsOutermost && tileCount > 1) || weightFloats > l2Floats / 2;
 
     // With the weights in L2, a block's input can stay in L1. Otherwise it must be large enough to
@@ -82,8 +83,10 @@ private:
     Expr group = product.groups == 1 ? 0 : nn::floorDiv(panel, panelsPerGroup);
     const Array &weights = kernel.arrayOf(product.weights);
     Expr chunkFloats = chunkDepth * micro.panelWidth();
-    Value chunkStart = kernel.advance(
-        weights.base, kernel.f32, weights.offsetOf(batch) + (panel * chunks + part) * chunkFloats);
+    Value chunkStart =
+        kernel.advance(weights.base, kernel.f32,
+                       weights.offsetOf(ArrayRef(batch).take_front(product.weightRank)) +
+                           (panel * chunks + part) * chunkFloats);
     Prefetch prefetch;
     if (streamed)
       prefetch = Prefetch::following(kernel, chunkStart, chunkDepth, micro.panelWidth(), inBlock,

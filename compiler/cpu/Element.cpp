@@ -63,6 +63,17 @@ Value identityOf(Emitter &emitter, Combiner combiner, Type element) {
       element, lowest ? APInt::getSignedMinValue(bits) : APInt::getSignedMaxValue(bits)));
 }
 
+/// A pool's window is so short that its loops cost more than its arithmetic.
+bool isWorthUnrolling(nn::ReduceOp reduce, int64_t steps) {
+  int64_t ops = 0;
+  int64_t nested = 0;
+  reduce.getBody()->walk([&](Operation *op) {
+    ops += isa<math::MathDialect>(op->getDialect()) ? 8 : 1;
+    nested += isa<nn::ReduceOp>(op);
+  });
+  return steps <= 3 && ops <= 8 && nested <= 1;
+}
+
 /// Combines the lanes of `vector`, half with half.
 Value combineLanes(Emitter &emitter, Combiner combiner, Value vector) {
   for (int64_t half = cast<VectorType>(vector.getType()).getNumElements() / 2; half; half /= 2) {
@@ -255,7 +266,7 @@ Value Element::emitReduceInLanes(nn::ReduceOp reduce, const Lanes &lanes) {
     range = {kernel->let(combineLanes(*kernel, Combiner::Min, begins)),
              kernel->let(combineLanes(*kernel, Combiner::Max, ends))};
   }
-  return kernel->loop(variable, range[0], range[1], 1, {identity}, [&](const Values &total) {
+  auto step = [&](const Values &total) {
     Value inside;
     if (begins) {
       Value position = lanes.spread(kernel->eval(variable));
@@ -267,7 +278,19 @@ Value Element::emitReduceInLanes(nn::ReduceOp reduce, const Lanes &lanes) {
     if (inside)
       next = kernel->make<arith::SelectOp>(inside, next, identity);
     return Values{combine(*kernel, combiner, total[0], next)};
-  })[0];
+  };
+  auto loop = [&] { return kernel->loop(variable, range[0], range[1], 1, {identity}, step); };
+  std::optional<int64_t> most = nn::upperBound(range[1]);
+  if (begins || !most || !isWorthUnrolling(reduce, *most))
+    return loop()[0];
+  auto unrolled = [&] {
+    Values total{identity};
+    for (int64_t k = 0; k < *most; ++k)
+      kernel->with(variable, k, [&] { total = step(total); });
+    return total;
+  };
+  return kernel->choose(kernel->test({-range[0], range[1] - *most}), identity.getType(), unrolled,
+                        loop)[0];
 }
 
 Value Element::emitReduceAcrossLanes(nn::ReduceOp reduce, int64_t width) {

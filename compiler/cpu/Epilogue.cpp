@@ -2,6 +2,7 @@
 
 #include "compiler/cpu/Element.h"
 #include "compiler/cpu/Microkernel.h"
+#include "compiler/schedule/Stages.h"
 #include "dialects/nn/Bodies.h"
 
 using namespace mlir;
@@ -36,6 +37,7 @@ void Epilogue::prefetch(const Shape &position, int64_t channels) const {
   for (nn::ReadOp read : fused ? nn::readsOf(fused) : SmallVector<nn::ReadOp>())
     if (read.getTensor() != result && nn::isIdentity(read))
       tensors.insert(read.getTensor());
+  tensors.remove_if(isChained);
   for (Value tensor : tensors) {
     const Array &array = kernel.arrayOf(tensor);
     prefetchSpan(kernel, array.base, array.offsetOf(position), channels);

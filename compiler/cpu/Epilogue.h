@@ -19,7 +19,7 @@ public:
   template <typename Product>
   Epilogue(Kernel &kernel, Product product, size_t channelAxis)
       : kernel(kernel), result(product), bias(product.getBias()), channelAxis(channelAxis),
-        fused(llvm::dyn_cast<nn::ComputeOp>(product->getNextNode())) {}
+        fused(product.getFused() ? llvm::cast<nn::ComputeOp>(product->getNextNode()) : nullptr) {}
 
   /// Stores in the order given, after all loads, so LLVM can share those that are the same.
   void store(llvm::ArrayRef<Sum> sums) const;

@@ -2,6 +2,7 @@
 #include "compiler/Passes.h"
 #include "compiler/cpu/Host.h"
 #include "compiler/cpu/Product.h"
+#include "compiler/schedule/Stages.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -16,13 +17,16 @@ namespace {
 void generateProduct(cpu::Kernel &kernel, const cpu::Product &product) {
   if (product.depthScales)
     cpu::generateStaged(kernel, product);
+  else if (product.tile.skipsZeros)
+    cpu::generateSkipping(kernel, product);
   else
     cpu::generateDirect(kernel, product);
 }
 
-LogicalResult generateBody(cpu::Kernel &kernel, Operation *op) {
-  if (auto prologue = dyn_cast<nn::ComputeOp>(op); prologue && prologue.getFused())
-    op = op->getNextNode();
+} // namespace
+
+LogicalResult cpu::generateStage(Kernel &kernel, Operation *first) {
+  Operation *op = ChainStage::startingAt(first).main();
   auto conv = dyn_cast<nn::ConvOp>(op);
   auto matmul = dyn_cast<nn::MatmulOp>(op);
   if (auto compute = dyn_cast<nn::ComputeOp>(op))
@@ -46,22 +50,20 @@ LogicalResult generateBody(cpu::Kernel &kernel, Operation *op) {
   return success();
 }
 
+namespace {
+
 struct GenerateCpuPass : impl::GenerateCpuPassBase<GenerateCpuPass> {
   void runOnOperation() override {
-    OpBuilder builder(&getContext());
-    Type pointer = LLVM::LLVMPointerType::get(&getContext());
-    auto kernelType =
-        LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(&getContext()),
-                                    {pointer, builder.getI64Type(), builder.getI64Type(), pointer});
-
     llvm::StringMap<cpu::LaunchInfo> launches;
     for (auto source : llvm::make_early_inc_range(getOperation().getOps<exec::KernelOp>())) {
-      builder.setInsertionPoint(source);
-      auto function = builder.create<LLVM::LLVMFuncOp>(builder.getUnknownLoc(), source.getSymName(),
-                                                       kernelType, LLVM::Linkage::Internal);
-      function.addEntryBlock(builder);
-      cpu::Kernel kernel(source, function);
-      if (failed(generateBody(kernel, &source.getBody()->front())))
+      cpu::Kernel::Layouts layouts;
+      for (auto [tensor, strides] :
+           llvm::zip(source.getStoredTensors(), source.getStrides().getAsRange<nn::ExprsAttr>()))
+        layouts[tensor] = nn::Shape(strides.getValues());
+      cpu::Kernel kernel(source, source.getSymName(), layouts);
+      Operation *first = &source.getBody()->front();
+      bool isChain = ChainStage::startingAt(first).back()->hasAttr(chainedAttrName);
+      if (failed(isChain ? cpu::generateChain(kernel, source) : cpu::generateStage(kernel, first)))
         return signalPassFailure();
       kernel.builder.create<LLVM::ReturnOp>(ValueRange());
       launches[source.getSymName()] = kernel.launch;

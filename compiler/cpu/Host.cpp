@@ -185,7 +185,7 @@ private:
     return ensureAllocated(callRuntime(offsetof(abi::HostTable, allocate), pointer, eval(bytes)));
   }
 
-  Value reserve(const Expr &arenaBytes, int64_t scratchBytes) {
+  Value reserve(const Expr &arenaBytes, const Expr &scratchBytes) {
     return ensureAllocated(callRuntime(offsetof(abi::HostTable, reserve), pointer,
                                        {eval(arenaBytes), eval(scratchBytes)}));
   }
@@ -193,9 +193,9 @@ private:
   Value addressOf(exec::BufferOp op) { return allocate(op.getBytes()); }
 
   Value addressOf(exec::ArenaOp op) {
-    int64_t scratchBytes = 0;
+    Expr scratchBytes;
     for (const auto &kernel : kernels)
-      scratchBytes = std::max(scratchBytes, kernel.second.scratchBytes);
+      scratchBytes = nn::max(scratchBytes, kernel.second.scratchBytes);
     return reserve(op.getBytes(), scratchBytes);
   }
 

@@ -11,20 +11,36 @@ namespace {
 
 enum Parameter : uint8_t { Frame, Begin, End, Scratch };
 
+LLVM::LLVMFuncOp addFunction(exec::KernelOp source, const Twine &name) {
+  OpBuilder builder(source);
+  Type pointer = LLVM::LLVMPointerType::get(source.getContext());
+  auto type =
+      LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(source.getContext()),
+                                  {pointer, builder.getI64Type(), builder.getI64Type(), pointer});
+  auto function = builder.create<LLVM::LLVMFuncOp>(builder.getUnknownLoc(), name.str(), type,
+                                                   LLVM::Linkage::Internal);
+  function.addEntryBlock(builder);
+  return function;
+}
+
 } // namespace
 
-Kernel::Kernel(exec::KernelOp source, LLVM::LLVMFuncOp function)
+Kernel::Kernel(exec::KernelOp source, const Twine &name, const Layouts &layouts, bool inChain)
+    : Kernel(source, addFunction(source, name), layouts, inChain) {}
+
+Kernel::Kernel(exec::KernelOp source, LLVM::LLVMFuncOp function, const Layouts &layouts,
+               bool inChain)
     : Emitter(function.getLoc(), &function.front(),
               [this](StringRef name) {
                 launch.symbols.push_back(name.str());
                 return frameWord(arrays.size() + launch.symbols.size() - 1, builder.getI64Type());
               }),
-      target(Target::of(source)), typical(source), f32(builder.getF32Type()), function(function) {
+      function(function), inChain(inChain), target(Target::of(source)), typical(source),
+      f32(builder.getF32Type()) {
   Type pointer = LLVM::LLVMPointerType::get(source.getContext());
-  auto allStrides = source.getStrides().getAsRange<nn::ExprsAttr>();
-  for (auto [position, tensor] : llvm::enumerate(source.getStoredTensors()))
-    arrays[tensor] = {frameWord(position, pointer), nn::scalarTypeOf(tensor.getType()),
-                      Shape((*std::next(allStrides.begin(), ptrdiff_t(position))).getValues())};
+  for (auto [position, layout] : llvm::enumerate(layouts))
+    arrays[layout.first] = {frameWord(position, pointer), nn::scalarTypeOf(layout.first.getType()),
+                            layout.second};
 }
 
 Value Kernel::frameWord(size_t position, Type type) {
@@ -32,9 +48,11 @@ Value Kernel::frameWord(size_t position, Type type) {
       type, advance(function.getArgument(Frame), builder.getI64Type(), int64_t(position)));
 }
 
-Array Kernel::allocateScratch(int64_t floats) {
-  Value base = advance(function.getArgument(Scratch), builder.getI8Type(), launch.scratchBytes);
-  launch.scratchBytes += int64_t(llvm::alignTo(floats * sizeof(float), abi::alignment));
+Value Kernel::scratch() { return function.getArgument(Scratch); }
+
+Array Kernel::allocateScratch(const Expr &floats) {
+  Value base = advance(scratch(), builder.getI8Type(), launch.scratchBytes);
+  launch.scratchBytes += nn::ceilDiv(floats * sizeof(float), abi::alignment) * abi::alignment;
   return {base, f32};
 }
 

@@ -7,27 +7,42 @@
 #include "dialects/nn/Hints.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace remx::cpu {
+
+/// How the work items of a chain's stage cover one image. It is cut into strips of `rows`, and each
+/// strip into `units`. An item is the next `unitsPerItem` of those, or at the end the last so many.
+struct Strips {
+  int64_t rows = 1;
+  Expr units = 1;
+  int64_t unitsPerItem = 1;
+};
 
 /// What the host program needs to know to launch a kernel.
 struct LaunchInfo {
   std::string algorithm;
   Expr items = 1;
   Expr cycles;
-  int64_t scratchBytes = 0;
+  Expr scratchBytes;
+  Strips strips;
   /// The symbols that follow the addresses in the frame.
   std::vector<std::string> symbols;
 };
 
 class Kernel : public Emitter {
 public:
-  /// `function` has the type of `abi::Kernel`, and an empty entry block.
-  Kernel(exec::KernelOp source, mlir::LLVM::LLVMFuncOp function);
+  /// The strides of the tensors whose addresses the frame has, in their order there.
+  using Layouts = llvm::MapVector<mlir::Value, Shape>;
+
+  /// Adds a function with the type of `abi::Kernel` before `source`, and starts on its body.
+  Kernel(exec::KernelOp source, const llvm::Twine &name, const Layouts &layouts,
+         bool inChain = false);
 
   const Array &arrayOf(mlir::Value tensor) const { return arrays.at(tensor); }
   /// Room for `floats` in the thread's scratch memory, aligned for vectors.
-  Array allocateScratch(int64_t floats);
+  Array allocateScratch(const Expr &floats);
+  mlir::Value scratch();
   /// The address of at least `floats` zeros.
   mlir::Value zeros(int64_t floats);
 
@@ -36,6 +51,9 @@ public:
   void forItems(llvm::ArrayRef<Expr> outer, const Expr &inner,
                 llvm::function_ref<void(const Shape &, const Expr &first, const Expr &last)> body);
 
+  mlir::LLVM::LLVMFuncOp function;
+  /// A stage of a chain numbers its items image by image, and says how in `launch.strips`.
+  const bool inChain;
   const Target target;
   const nn::Hints typical;
   const mlir::Type f32;
@@ -44,11 +62,17 @@ public:
 private:
   mlir::Value frameWord(size_t position, mlir::Type type);
 
-  mlir::LLVM::LLVMFuncOp function;
+  Kernel(exec::KernelOp source, mlir::LLVM::LLVMFuncOp function, const Layouts &layouts,
+         bool inChain);
+
   llvm::DenseMap<mlir::Value, Array> arrays;
 };
 
+/// Fills in the body for the one op, or the product with its neighbours, that starts at `first`.
+mlir::LogicalResult generateStage(Kernel &kernel, mlir::Operation *first);
+
 // The generators, each in the file of its name.
+mlir::LogicalResult generateChain(Kernel &kernel, exec::KernelOp source);
 void generateLoopNest(Kernel &kernel, nn::ComputeOp compute);
 void generateWinograd(Kernel &kernel, nn::ConvOp conv);
 void generateDepthwise(Kernel &kernel, nn::ConvOp conv);

@@ -75,6 +75,14 @@ Value Lanes::maskOrAll() const {
   return active ? active : emitter->constant(1, typeOf(emitter->builder.getI1Type()));
 }
 
+Value Lanes::spaceOut(Value vector, int64_t step) const {
+  if (step == 1)
+    return vector;
+  auto places = llvm::map_to_vector(llvm::seq(count * step),
+                                    [&](int64_t k) { return k % step ? count : k / step; });
+  return emitter->make<vector::ShuffleOp>(vector, emitter->constant(0, vector.getType()), places);
+}
+
 Value Lanes::eval(const Expr &expr, ValueRange operands) const {
   Expr uniform;
   Value sum;
@@ -141,11 +149,17 @@ Value Lanes::loadStored(const Array &array, const Expr &offset, ValueRange opera
   std::optional<Expr> stride = gathers ? std::nullopt : offset.strideOf(index().value_or(0));
   if (stride && !active)
     return loadStrided(array, offset, *stride);
+  if (int64_t step = stride.value_or(0).asConstant().value_or(0);
+      step >= 1 && step <= maxShuffledStride) {
+    Type wide = VectorType::get(count * step, array.element);
+    Value span = emitter->make<LLVM::MaskedLoadOp>(
+        wide, emitter->advance(array.base, array.element, offset), spaceOut(active, step),
+        emitter->constant(0, wide), emitter->builder.getI32IntegerAttr(int32_t(alignmentOf(array))),
+        UnitAttr());
+    auto picks = llvm::map_to_vector(llvm::seq(count), [&](int64_t k) { return k * step; });
+    return step == 1 ? span : emitter->make<vector::ShuffleOp>(span, span, picks);
+  }
   Value zeros = emitter->constant(0, type);
-  if (stride == Expr(1))
-    return emitter->make<LLVM::MaskedLoadOp>(
-        type, emitter->advance(array.base, array.element, offset), active, zeros,
-        emitter->builder.getI32IntegerAttr(int32_t(alignmentOf(array))), UnitAttr());
   Value pointers = addresses(array, offset, operands);
   return emitter->make<LLVM::masked_gather>(type, pointers, maskOrAll(), zeros, alignmentOf(array));
 }
@@ -188,13 +202,8 @@ void Lanes::store(Value value, const Array &target, const Expr &offset) const {
   } else if (step == 1) {
     builder.create<LLVM::MaskedStoreOp>(value, address(), active, alignmentOf(array));
   } else if (step > 1 && step <= maxShuffledStride) {
-    auto places = llvm::map_to_vector(llvm::seq(count * step),
-                                      [&](int64_t k) { return k % step ? count : k / step; });
-    auto widen = [&](Value lanes) {
-      return emitter->make<vector::ShuffleOp>(lanes, emitter->constant(0, lanes.getType()), places);
-    };
-    Value wide = widen(value);
-    Value mask = widen(maskOrAll());
+    Value wide = spaceOut(value, step);
+    Value mask = spaceOut(maskOrAll(), step);
     builder.create<LLVM::MaskedStoreOp>(wide, address(), mask, alignmentOf(array));
   } else {
     Value pointers = addresses(array, offset, {});

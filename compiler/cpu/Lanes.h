@@ -51,6 +51,8 @@ private:
   mlir::Value loadStored(const Array &array, const Expr &offset, mlir::ValueRange operands) const;
   mlir::Value loadStrided(const Array &array, const Expr &offset, const Expr &stride) const;
   mlir::Value maskOrAll() const;
+  /// Puts the lanes `step` apart, with zeros between.
+  mlir::Value spaceOut(mlir::Value vector, int64_t step) const;
 
   Emitter *emitter;
   std::optional<unsigned> variable;

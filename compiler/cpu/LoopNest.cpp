@@ -1,6 +1,10 @@
 // Generates any `nn.compute` as a loop nest: loops follow the output's memory order, are split and
 // merged to make accesses contiguous, and the one with the cheapest accesses becomes the vector.
+// If that is not the output's innermost, several vectors are transposed in registers.
 #include "compiler/cpu/Element.h"
+#include "compiler/cpu/Transpose.h"
+#include "compiler/schedule/Stages.h"
+#include "dialects/nn/Bodies.h"
 
 using namespace mlir;
 
@@ -33,6 +37,13 @@ public:
     for (auto [index, extent] : llvm::zip(indices, nn::shapeOf(compute.getResult())))
       if (extent != 1)
         loops.push_back({index, extent});
+    if (kernel.inChain)
+      for (auto [axis, index] : llvm::enumerate(indices))
+        if (index != 0 && (axis < imageRankOf(compute) || axis == rowAxisOf(compute))) {
+          auto *loop = llvm::find_if(loops, [&](const Loop &x) { return x.variable == index; });
+          rowLoops.push_back(*loop);
+          loops.erase(loop);
+        }
     llvm::stable_sort(loops, [&](const Loop &a, const Loop &b) {
       return typicalStride(outputOffset, a) > typicalStride(outputOffset, b);
     });
@@ -48,12 +59,17 @@ public:
       points *= loop.extent;
     double perPoint =
         cyclesWith(vectorLoop()) / double(std::max<int64_t>(kernel.typical(points), 1));
+    for (const Loop &loop : rowLoops)
+      points *= loop.extent;
     kernel.launch.cycles = nn::floorDiv(points * int64_t(std::ceil(perPoint * 64)), 64);
 
     Element element(kernel, formula);
+    if (transposed)
+      loops.pop_back();
+    size_t shared = kernel.inChain ? rowLoops.size() : countSharedLoops();
+    loops.insert(loops.begin(), rowLoops.begin(), rowLoops.end());
     if (loops.empty())
       return emitLoops({}, element, Lanes(kernel));
-    size_t shared = countSharedLoops();
     ArrayRef<Loop> outer = ArrayRef(loops).take_front(shared - 1);
     Shape extents = llvm::map_to_vector<4>(outer, [](const Loop &loop) { return loop.extent; });
     kernel.forItems(extents, loops[shared - 1].trips(),
@@ -78,7 +94,7 @@ private:
 
   void replace(const Loop &loop, const Expr &value) {
     nn::Ranges ranges;
-    for (const Loop &each : loops)
+    for (const Loop &each : llvm::concat<const Loop>(loops, rowLoops))
       ranges.set(each.id(), each.extent);
     auto rewrite = [&](const Expr &x) { return ranges.simplify(x.replaceIndex(loop.id(), value)); };
     outputOffset = rewrite(outputOffset);
@@ -97,7 +113,7 @@ private:
             factor = atom.rhs;
         });
       });
-      if (!factor) {
+      if (!factor || (isWrittenOut(whole) && mayTranspose(whole))) {
         ++at;
         continue;
       }
@@ -127,6 +143,25 @@ private:
     }
   }
 
+  /// Whether vectors along another loop could be stored by transposing those of a few steps of
+  /// this.
+  bool mayTranspose(const Loop &loop) const {
+    constexpr int64_t maxOps = 16;
+    int64_t ops = 0;
+    nn::ComputeOp compute = formula.compute;
+    compute.walk([&](Operation *op) { ops += isa<math::MathDialect>(op->getDialect()) ? 8 : 1; });
+    return loops.size() > 1 && loop.id() == loops.back().id() &&
+           outputOffset.strideOf(loop.id()) == Expr(1) && kernel.typical(loop.extent) > 4 &&
+           output.element.isF32() && ops <= maxOps && !nn::hasReduction(compute);
+  }
+
+  static bool isWrittenOut(const Loop &loop) { return loop.extent.asConstant().value_or(17) <= 16; }
+
+  bool transposesFor(const Loop *vector) const {
+    return vector && vector != &loops.back() && mayTranspose(loops.back()) &&
+           outputOffset.strideOf(vector->id());
+  }
+
   /// The cost of one access to a whole vector along `id`.
   double accessCycles(const Expr &offset, unsigned id, bool isStore) const {
     auto lanes = double(kernel.target.lanes);
@@ -152,8 +187,11 @@ private:
         rounds *= &loop == vector ? vectorsIn(loop.extent) : double(kernel.typical(loop.extent));
       return rounds;
     };
-    double cycles = roundsOver([](const Loop &) { return true; }) *
-                    (1 + (vector ? accessCycles(outputOffset, vector->id(), true) : 1));
+    double storing = vector ? accessCycles(outputOffset, vector->id(), true) : 1;
+    if (transposesFor(vector))
+      storing = 3 + double(kernel.target.lanes) /
+                        double(std::min(kernel.typical(loops.back().extent), kernel.target.lanes));
+    double cycles = roundsOver([](const Loop &) { return true; }) * (1 + storing);
 
     Block *body = formula.compute.getBody();
     body->walk([&](Operation *op) {
@@ -208,6 +246,12 @@ private:
     for (Loop &loop : llvm::reverse(loops))
       if (cyclesWith(&loop) < cyclesWith(best))
         best = &loop;
+    if (transposesFor(best)) {
+      best->width = kernel.target.lanes;
+      transposed = loops.back();
+      std::rotate(best, best + 1, loops.end() - 1);
+      return;
+    }
     if (best) {
       int64_t lanes = kernel.target.lanes;
       int64_t extent = best->extent.asConstant().value_or(lanes);
@@ -249,10 +293,40 @@ private:
   }
 
   void emitLoops(ArrayRef<Loop> rest, Element element, const Lanes &lanes) {
-    if (rest.empty())
+    if (rest.empty() && transposed)
+      emitTransposed(*transposed, element, lanes);
+    else if (rest.empty())
       lanes.store(element.finish(lanes), output, outputOffset);
     else
       emitLoop(rest, 0, rest[0].trips(), element, lanes);
+  }
+
+  /// Steps and lanes past the end are moved onto the end. Stores go from last to first, so that
+  /// the true value is written last.
+  void emitTransposed(const Loop &across, const Element &element, const Lanes &lanes) {
+    const Loop &along = loops.back();
+    auto emitTile = [&](const Expr &start) {
+      int64_t count =
+          std::min((across.extent - start).asConstant().value_or(along.width), along.width);
+      Values rows;
+      for (int64_t step = 0; step < count; ++step)
+        kernel.with(across.variable, nn::min(start + step, across.extent - 1),
+                    [&] { rows.push_back(lanes.spread(Element(element).finish(lanes))); });
+      Values columns = transposeVectors(kernel, rows);
+      Expr first = kernel.let(start);
+      Lanes row = Lanes(kernel, first, transposedWidth(count)).upTo(across.extent - start);
+      for (int64_t lane = std::min(along.extent.asConstant().value_or(along.width), along.width);
+           lane-- > 0;) {
+        Expr at = along.variable + lane;
+        at = lanes.mask() ? nn::min(at, along.extent - 1) : at;
+        row.store(columns[lane], output,
+                  outputOffset.replaceIndex(along.id(), at).replaceIndex(across.id(), first));
+      }
+    };
+    if (!isWrittenOut(across))
+      return kernel.loop(0, across.extent, emitTile, along.width);
+    for (int64_t start = 0; start < across.extent.constantTerm(); start += along.width)
+      emitTile(start);
   }
 
   void emitLoop(ArrayRef<Loop> rest, const Expr &first, const Expr &last, Element element,
@@ -264,6 +338,8 @@ private:
     };
     // With no elements to compute, even the reads that do not depend on this loop may be invalid.
     Shape notEmpty = llvm::map_to_vector<4>(rest, [](const Loop &x) { return x.extent - 1; });
+    if (transposed)
+      notEmpty.push_back(transposed->extent - 1);
     kernel.when(kernel.test(notEmpty), [&] {
       element.hoist(lanes);
       if (loop.width > 1)
@@ -280,6 +356,10 @@ private:
   Array output;
   Expr outputOffset;
   SmallVector<Loop> loops;
+  /// In a chain, those over images and rows. They stay as they are, outside the others.
+  SmallVector<Loop> rowLoops;
+  /// The innermost loop, if its steps become the lanes of the stores.
+  std::optional<Loop> transposed;
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "compiler/cpu/Paired.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -18,13 +19,15 @@ PairedRows::PairedRows(Kernel &kernel, const RegisterTile &tile, int64_t blockRo
                        Value depthScales)
     : kernel(kernel), tile(tile), weights(kernel.arrayOf(weights)),
       depthScales(kernel.arrayOf(depthScales)), lanes(kernel.target.lanes),
-      planes(nn::shapeOf(depthScales)[0].constantTerm()),
-      depth(nn::shapeOf(depthScales)[1].constantTerm()),
-      third((nn::shapeOf(weights)[2].constantTerm() - 2) / 3), rowFloats(unaliased(3 * third)),
-      planeFloats(unaliased(blockRows * rowFloats)), tiles(blockRows / tile.rows),
-      vectorType(VectorType::get(lanes, kernel.f32)),
+      planes(nn::shapeOf(weights)[1].constantTerm()),
+      depth(nn::shapeOf(depthScales)[0].constantTerm()),
+      paddedDepth(nn::shapeOf(weights)[2].constantTerm() - 2), third(paddedDepth / 3),
+      rowFloats(unaliased(paddedDepth)), planeFloats(unaliased(blockRows * rowFloats)),
+      tiles(blockRows / tile.rows), vectorType(VectorType::get(lanes, kernel.f32)),
       rows(kernel.allocateScratch(planes * planeFloats)),
-      rowTerms(kernel.allocateScratch(planes * tiles * 2 * lanes)) {}
+      corrections(kernel.allocateScratch(planes * tiles * lanes)),
+      stagingScales(kernel.allocateScratch(blockRows + lanes)),
+      restoringScales(kernel.allocateScratch(blockRows + lanes)) {}
 
 Value PairedRows::rowAddress(const Expr &plane, const Expr &slot) const {
   return kernel.advance(rows.base, kernel.f32, plane * planeFloats + slot * rowFloats);
@@ -35,8 +38,8 @@ Value PairedRows::weightsAt(const Expr &plane, const Expr &panel, const Expr &st
                         weights.offsetOf({panel, plane, 1 + 3 * step, 0}));
 }
 
-Expr PairedRows::rowTermsAt(const Expr &plane, const Expr &number) const {
-  return (plane * tiles + number) * 2 * lanes;
+Expr PairedRows::correctionsAt(const Expr &plane, const Expr &number) const {
+  return (plane * tiles + number) * lanes;
 }
 
 Value PairedRows::broadcast(const Array &array, const Expr &offset) const {
@@ -61,75 +64,154 @@ Value PairedRows::combineEach(Values vectors,
   return vectors[0];
 }
 
-/// Leaves the largest power of two in each row at `terms`, and its reciprocal after it. Magnitudes
-/// are compared as integers. A NaN or an infinity makes the sums of its row NaN whatever the scale.
-void PairedRows::findScales(const Expr &plane, const Expr &terms, const Values &sources) const {
-  auto integers = VectorType::get(lanes, kernel.builder.getI32Type());
+Value PairedRows::patchScaleAt(const Expr &slot, const Expr &k, const Lanes &active) const {
+  Value scale =
+      kernel.make<arith::MulFOp>(active.load(depthScales, k), broadcast(stagingScales, slot));
+  // It can overflow only where the pixels are zero, which they must remain.
+  Value overflows =
+      kernel.make<arith::CmpFOp>(arith::CmpFPredicate::OEQ, kernel.make<math::AbsFOp>(scale),
+                                 kernel.constant(HUGE_VAL, vectorType));
+  return kernel.make<arith::SelectOp>(overflows, kernel.constant(0, vectorType), scale);
+}
+
+Value PairedRows::restoringScale(const Expr &slot) const {
+  return broadcast(restoringScales, slot);
+}
+
+/// A NaN or an infinity makes the sums of its row NaN whatever the scale.
+void PairedRows::setScales(const Expr &first, Value sizes) const {
+  Type integers = VectorType::get(lanes, kernel.builder.getI32Type());
   auto bits = [&](int64_t value) { return kernel.constant(double(value), integers); };
-  auto larger = [&](Value a, Value b) { return kernel.make<arith::MaxSIOp>(a, b); };
+  Value powers = kernel.make<arith::AndIOp>(kernel.make<arith::BitcastOp>(integers, sizes),
+                                            bits(exponentBits));
+  powers = kernel.make<arith::MinSIOp>(powers, bits(largestInvertible));
+  storeVector(kernel, powers, restoringScales.base, first);
+  storeVector(kernel, kernel.make<arith::SubIOp>(bits(reciprocalBits), powers), stagingScales.base,
+              first);
+}
+
+Value PairedRows::findLargest(const Values &sources) const {
+  Type integers = VectorType::get(lanes, kernel.builder.getI32Type());
+  Value one = kernel.constant(1, integers);
+  auto larger = [&](Value a, Value b) { return kernel.make<arith::MaxUIOp>(a, b); };
   Expr k = kernel.declare();
+  // With the sign shifted out, magnitudes compare as integers.
   auto step = [&](const Lanes &active, Values largest) {
-    Value scale = active.load(depthScales, depthScales.offsetOf({plane, k}));
-    for (auto [source, top] : llvm::zip(sources, largest)) {
-      Value x = kernel.make<arith::MulFOp>(active.load({source, kernel.f32}, k), scale);
-      top = larger(top, kernel.make<arith::AndIOp>(kernel.make<arith::BitcastOp>(integers, x),
-                                                   bits(exponentBits)));
+    for (auto [top, x] : llvm::zip(largest, levelled(sources, k, active))) {
+      top =
+          larger(top, kernel.make<arith::ShLIOp>(kernel.make<arith::BitcastOp>(integers, x), one));
     }
     return largest;
   };
   Values largest = forEachVector(kernel, k, depth, lanes, 0, nn::ceilDiv(depth, lanes),
-                                 Values(tile.rows, bits(0)), step);
-  Value powers = kernel.make<arith::MinSIOp>(combineEach(largest, larger), bits(largestInvertible));
-  storeVector(kernel, powers, rowTerms.base, terms);
-  storeVector(kernel, kernel.make<arith::SubIOp>(bits(reciprocalBits), powers), rowTerms.base,
-              terms + lanes);
+                                 Values(sources.size(), kernel.constant(0, integers)), step);
+  return kernel.make<arith::BitcastOp>(
+      vectorType, kernel.make<arith::ShRUIOp>(combineEach(largest, larger), one));
 }
 
-void PairedRows::balance(const Expr &plane, const Expr &number, const Values &sources) const {
-  Expr terms = rowTermsAt(plane, number);
-  findScales(plane, terms, sources);
-
-  Values staged;
-  Values reciprocals;
-  for (int64_t row = 0; row < tile.rows; ++row) {
-    staged.push_back(rowAddress(plane, number * tile.rows + row));
-    reciprocals.push_back(broadcast(rowTerms, terms + lanes + row));
-  }
-  forEachVector(kernel, depth, lanes, [&](const Expr &k, const Lanes &active) {
-    Value scale = active.load(depthScales, depthScales.offsetOf({plane, k}));
-    for (auto [source, reciprocal, target] : llvm::zip(sources, reciprocals, staged)) {
-      Value x = kernel.make<arith::MulFOp>(active.load({source, kernel.f32}, k), scale);
-      storeVector(kernel, kernel.make<arith::MulFOp>(x, reciprocal), target, k);
-    }
+Values PairedRows::levelled(const Values &sources, const Expr &k, const Lanes &active) const {
+  Value scale = active.load(depthScales, k);
+  return llvm::map_to_vector(sources, [&](Value source) {
+    return kernel.make<arith::MulFOp>(active.load({source, kernel.f32}, k), scale);
   });
-  Value zero = kernel.constant(0, vectorType);
-  for (auto k = int64_t(llvm::alignTo(depth, lanes)); k < 3 * third; k += lanes)
-    for (Value target : staged)
-      storeVector(kernel, zero, target, k);
+}
 
+Value PairedRows::sumSquares(const Values &pixels, Value factor) const {
   Expr k = kernel.declare();
   auto step = [&](const Lanes &active, Values totals) {
-    for (auto [row, total] : llvm::zip(staged, totals)) {
-      Value first = active.load({row, kernel.f32}, k);
-      total = kernel.make<vector::FMAOp>(first, active.load({row, kernel.f32}, k + third), total);
+    for (auto [position, x] : llvm::enumerate(levelled(pixels, k, active))) {
+      Value scaled = factor ? kernel.make<arith::MulFOp>(x, factor) : x;
+      Value &total = totals[position % totals.size()];
+      total = kernel.make<vector::FMAOp>(scaled, scaled, total);
     }
     return totals;
   };
-  Values corrections = forEachVector(kernel, k, third, lanes, 0, nn::ceilDiv(third, lanes),
-                                     Values(tile.rows, zero), step);
+  Values totals = forEachVector(kernel, k, depth, lanes, 0, nn::ceilDiv(depth, lanes),
+                                Values(4, kernel.constant(0, vectorType)), step);
   auto add = [&](Value a, Value b) { return kernel.make<arith::AddFOp>(a, b); };
-  storeVector(kernel, combineEach(corrections, add), rowTerms.base, terms + lanes);
+  return combineEach({add(add(totals[0], totals[1]), add(totals[2], totals[3]))}, add);
 }
 
-Values PairedRows::start(const Expr &plane, const Expr &number, const Expr &panel) const {
-  Values sums;
+/// A patch has so many values that its largest says little about the rest, so its root mean square
+/// serves instead. Squares that leave the range of f32 are summed again, shifted back into it.
+void PairedRows::findPatchScale(const Expr &slot, const Values &pixels) const {
+  auto number = [&](double value) { return kernel.constant(value, vectorType); };
+  auto root = [&](Value total) {
+    return kernel.make<math::SqrtOp>(
+        kernel.make<arith::MulFOp>(total, number(1 / double(depth * std::ssize(pixels)))));
+  };
+  Value total = sumSquares(pixels, {});
+  auto isBelow = [&](double bound) {
+    return kernel.make<arith::CmpFOp>(arith::CmpFPredicate::OLT,
+                                      kernel.make<vector::ExtractOp>(total, 0),
+                                      kernel.constant(bound, kernel.f32));
+  };
+  Value tiny = isBelow(1e-25);
+  auto again = [&]() -> Values {
+    Value factor = kernel.make<arith::SelectOp>(tiny, number(0x1p80), number(0x1p-80));
+    return {kernel.make<arith::DivFOp>(root(sumSquares(pixels, factor)), factor)};
+  };
+  Value inRange = kernel.make<arith::XOrIOp>(tiny, isBelow(1e38));
+  setScales(slot, kernel.choose(
+                      inRange, Type(vectorType), [&] { return Values{root(total)}; }, again)[0]);
+}
+
+void PairedRows::stage(const Expr &number, const Values &sources) const {
+  Expr first = number * tile.rows;
+  setScales(first, findLargest(sources));
+
+  auto scales = llvm::map_to_vector(
+      llvm::seq(tile.rows), [&](int64_t row) { return broadcast(stagingScales, first + row); });
+  forEachVector(kernel, depth, lanes, [&](const Expr &k, const Lanes &active) {
+    for (auto [row, x] : llvm::enumerate(levelled(sources, k, active)))
+      storeVector(kernel, kernel.make<arith::MulFOp>(x, scales[row]),
+                  rowAddress(0, first + int64_t(row)), k);
+  });
+  for (auto k = int64_t(llvm::alignTo(depth, lanes)); k < paddedDepth; k += lanes)
+    for (int64_t row = 0; row < tile.rows; ++row)
+      storeVector(kernel, kernel.constant(0, vectorType), rowAddress(0, first + row), k);
+  findCorrections(0, number);
+}
+
+void PairedRows::findCorrections(const Expr &plane, const Expr &number) const {
+  Array block{rowAddress(plane, number * tile.rows), kernel.f32};
+  Expr k = kernel.declare();
+  auto step = [&](const Lanes &active, Values totals) {
+    for (auto [row, total] : llvm::enumerate(totals)) {
+      Expr at = int64_t(row) * rowFloats + k;
+      Value first = active.load(block, at);
+      total = kernel.make<vector::FMAOp>(first, active.load(block, at + third), total);
+    }
+    return totals;
+  };
+  Values totals = forEachVector(kernel, k, third, lanes, 0, nn::ceilDiv(third, lanes),
+                                Values(tile.rows, kernel.constant(0, vectorType)), step);
+  auto add = [&](Value a, Value b) { return kernel.make<arith::AddFOp>(a, b); };
+  storeVector(kernel, combineEach(totals, add), corrections.base, correctionsAt(plane, number));
+}
+
+Values PairedRows::loadWeights(Value first, const Expr &row) const {
+  return llvm::map_to_vector(llvm::seq(tile.vectors), [&](int64_t v) {
+    return loadVector(kernel, first, (row * tile.vectors + v) * lanes);
+  });
+}
+
+void PairedRows::multiplyPlainly(Values &sums, const Array &block, const Expr &k,
+                                 const Values &factors) const {
   for (int64_t row = 0; row < tile.rows; ++row) {
-    Value correction = broadcast(rowTerms, rowTermsAt(plane, number) + lanes + row);
-    for (int64_t v = 0; v < tile.vectors; ++v)
-      sums.push_back(kernel.make<arith::SubFOp>(
-          loadVector(kernel, weights.base, weights.offsetOf({panel, plane, 0, v * lanes})),
-          correction));
+    Value a = broadcast(block, row * rowFloats + k);
+    for (int64_t v = 0; v < tile.vectors; ++v) {
+      Value &sum = sums[row * tile.vectors + v];
+      sum = kernel.make<vector::FMAOp>(a, factors[v], sum);
+    }
   }
+}
+
+Values PairedRows::start(const Expr &plane, const Expr &panel) const {
+  Values columnCorrections = loadWeights(weightsAt(plane, panel, 0), -1);
+  Values sums;
+  for (int64_t row = 0; row < tile.rows; ++row)
+    sums.append(columnCorrections);
   return sums;
 }
 
@@ -140,47 +222,36 @@ Values PairedRows::accumulate(const Values &initial, const Expr &plane, const Ex
               kernel.f32};
   Value first = weightsAt(plane, panel, firstStep);
   return kernel.loop(0, count, initial, [&](const Expr &step, Values sums) {
-    auto weightsOf = [&](int64_t part) {
-      return llvm::map_to_vector(llvm::seq(tile.vectors), [&](int64_t v) {
-        return loadVector(kernel, first, ((3 * step + part) * tile.vectors + v) * lanes);
-      });
-    };
-    auto factorOf = [&](int64_t row, int64_t part) {
-      return broadcast(block, row * rowFloats + part * third + step);
-    };
     prefetch.emit(kernel, step);
-    Values b1 = weightsOf(0);
-    Values b2 = weightsOf(1);
+    Values b1 = loadWeights(first, 3 * step);
+    Values b2 = loadWeights(first, 3 * step + 1);
     for (int64_t row = 0; row < tile.rows; ++row) {
-      Value a1 = factorOf(row, 0);
-      Value a2 = factorOf(row, 1);
+      Value a1 = broadcast(block, row * rowFloats + step);
+      Value a2 = broadcast(block, row * rowFloats + third + step);
       for (int64_t v = 0; v < tile.vectors; ++v) {
         Value left = kernel.make<arith::AddFOp>(a1, b2[v]);
         Value &sum = sums[row * tile.vectors + v];
         sum = kernel.make<vector::FMAOp>(left, kernel.make<arith::AddFOp>(a2, b1[v]), sum);
       }
     }
-    Values b3 = weightsOf(2);
-    for (int64_t row = 0; row < tile.rows; ++row) {
-      Value a3 = factorOf(row, 2);
-      for (int64_t v = 0; v < tile.vectors; ++v) {
-        Value &sum = sums[row * tile.vectors + v];
-        sum = kernel.make<vector::FMAOp>(a3, b3[v], sum);
-      }
-    }
+    multiplyPlainly(sums, block, 2 * third + step, loadWeights(first, 3 * step + 2));
     return sums;
   });
 }
 
 Values PairedRows::finish(Values sums, const Expr &plane, const Expr &number,
                           const Expr &panel) const {
+  Value first = weightsAt(plane, panel, 0);
+  for (int64_t k = 3 * third; k < paddedDepth; ++k)
+    multiplyPlainly(sums, {rowAddress(plane, number * tile.rows), kernel.f32}, k,
+                    loadWeights(first, k));
+  Values columnScales = loadWeights(first, paddedDepth);
   for (int64_t row = 0; row < tile.rows; ++row) {
-    Value rowScale = broadcast(rowTerms, rowTermsAt(plane, number) + row);
+    Value correction = broadcast(corrections, correctionsAt(plane, number) + row);
     for (int64_t v = 0; v < tile.vectors; ++v) {
-      Value columnScale = loadVector(kernel, weights.base,
-                                     weights.offsetOf({panel, plane, 1 + 3 * third, v * lanes}));
       Value &sum = sums[row * tile.vectors + v];
-      sum = kernel.make<arith::MulFOp>(kernel.make<arith::MulFOp>(sum, columnScale), rowScale);
+      sum =
+          kernel.make<arith::MulFOp>(kernel.make<arith::SubFOp>(sum, correction), columnScales[v]);
     }
   }
   return sums;

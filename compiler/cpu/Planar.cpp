@@ -5,6 +5,7 @@
 #include "compiler/Tiles.h"
 #include "compiler/cpu/Epilogue.h"
 #include "compiler/cpu/Microkernel.h"
+#include "compiler/cpu/Transpose.h"
 #include "compiler/cpu/Windows.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -111,33 +112,15 @@ private:
       store(Values(ArrayRef(sums).slice(v * tile.filters, tile.filters)), at, v * lanes);
   }
 
-  /// Interleaves one vector for each filter until each pixel's filters lie together.
-  void store(Values sums, const Shape &at, int64_t firstPixel) {
-    auto width = std::max<int64_t>(int64_t(llvm::PowerOf2Ceil(tile.filters)), 4);
-    sums.resize(width, sums.back());
-    auto zip = [&](Value a, Value b, int64_t first) {
-      auto picks = llvm::map_to_vector(
-          llvm::seq(lanes), [&](int64_t lane) { return first + lane / 2 + lane % 2 * lanes; });
-      return kernel.make<vector::ShuffleOp>(a, b, picks);
-    };
-    for (int64_t round = 1; round < width; round *= 2) {
-      Values zipped;
-      for (int64_t k = 0; k < width / 2; ++k)
-        for (int64_t first : {int64_t(0), lanes / 2})
-          zipped.push_back(zip(sums[k], sums[k + width / 2], first));
-      sums = zipped;
-    }
-
+  /// `sums` has one vector of pixels for each filter.
+  void store(const Values &sums, const Shape &at, int64_t firstPixel) {
+    Values pixels = transposeVectors(kernel, sums);
     Expr channel = kernel.let(at[1]);
-    Lanes filters = Lanes(kernel, channel, width).upTo(tile.filters);
+    Lanes filters = Lanes(kernel, channel, transposedWidth(tile.filters)).upTo(tile.filters);
     SmallVector<Epilogue::Sum> results;
     for (int64_t pixel = lanes; pixel-- > 0;) {
-      Value holder = sums[pixel * width / lanes];
-      int64_t start = pixel * width % lanes;
-      Value value = kernel.make<vector::ShuffleOp>(
-          holder, holder, llvm::to_vector(llvm::seq(start, start + width)));
       Expr column = kernel.ranges.simplify(nn::min(at[3] + firstPixel + pixel, out[3] - 1));
-      results.push_back({value, {at[0], channel, at[2], column}, filters});
+      results.push_back({pixels[pixel], {at[0], channel, at[2], column}, filters});
     }
     Epilogue(kernel, conv, 1).store(results);
   }

@@ -12,8 +12,12 @@ Product::Product(Kernel &kernel, nn::ConvOp conv)
       window{conv.getWindow()[0], conv.getWindow()[1]}, channelAxis(1), kernel(kernel), conv(conv),
       epilogue(kernel, conv, channelAxis) {
   Shape out = nn::shapeOf(conv.getResult());
-  (tile.withinRow ? lines : run) = {out[0], out[2]};
+  Shape &rows = tile.withinRow ? lines : run;
+  (kernel.inChain ? batch : rows).push_back(out[0]);
+  rows.push_back(out[2]);
   run.push_back(out[3]);
+  kernel.launch.strips =
+      tile.withinRow ? Strips{1, tilesPerRun(), 1} : Strips{1, out[3], tile.registers.rows};
 }
 
 Product::Product(Kernel &kernel, nn::MatmulOp matmul)
@@ -23,7 +27,9 @@ Product::Product(Kernel &kernel, nn::MatmulOp matmul)
       epilogue(kernel, matmul, channelAxis) {
   Shape out = nn::shapeOf(matmul.getResult());
   columns = out.pop_back_val();
-  size_t batchRank = depthScales ? 0 : nn::shapeOf(weights).size() - 3;
+  weightRank = depthScales ? 0 : nn::shapeOf(weights).size() - 3;
+  size_t batchRank = kernel.inChain ? out.size() - 1 : weightRank;
+  kernel.launch.strips = {1, 1, tile.registers.rows};
   batch = Shape(ArrayRef(out).take_front(batchRank));
   run = Shape(ArrayRef(out).drop_front(batchRank));
 }

@@ -32,8 +32,9 @@ public:
 
   mlir::Value input, weights, depthScales;
   DirectTile tile;
-  /// The axes that have weights of their own.
+  /// The leading axes that tiles are counted within; the first `weightRank` have their own weights.
   Shape batch;
+  size_t weightRank = 0;
   int64_t groups = 1;
   /// Of one group.
   Expr depth, columns;
@@ -51,8 +52,9 @@ private:
   Shape lines, run;
 };
 
-/// Whose rows are read where they lie, and whose rows are staged for `PairedRows`.
+// The generators of products, each in the file of its name.
 void generateDirect(Kernel &kernel, const Product &product);
 void generateStaged(Kernel &kernel, const Product &product);
+void generateSkipping(Kernel &kernel, const Product &product);
 
 } // namespace remx::cpu

@@ -26,8 +26,11 @@ public:
         stateShape[0], tiles, [&](const Shape &at, const Expr &first, const Expr &last) {
           kernel.loop(first, last, [&](const Expr &number) {
             kernel.loop(0, steps, [&](const Expr &step) {
-              kernel.loop(0, panels,
-                          [&](const Expr &panel) { advance(at[0], number, step, panel); });
+              kernel.loop(0, panels, [&](const Expr &turn) {
+                // Going back and forth finds the last panels still in the cache.
+                Expr back = nn::mod(step, 2);
+                advance(at[0], number, step, kernel.let(turn + back * (panels - 1 - 2 * turn)));
+              });
             });
           });
         });

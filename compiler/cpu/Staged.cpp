@@ -2,13 +2,14 @@
 // are gathered into its row on the way, and a fused prologue is applied.
 //
 //   for each block of row tiles
-//     stage and balance its rows
+//     stage and scale its rows
 //     for each panel of columns
 //       for each chunk of steps        the chunk's weights stay in L2, and the next are prefetched
 //         for each tile of the block
 #include "compiler/cpu/Element.h"
 #include "compiler/cpu/Paired.h"
 #include "compiler/cpu/Product.h"
+#include "compiler/schedule/Stages.h"
 #include "dialects/nn/Bodies.h"
 
 using namespace mlir;
@@ -20,10 +21,9 @@ class StagedGenerator {
 public:
   StagedGenerator(Kernel &kernel, const Product &product)
       : kernel(kernel), product(product), tile(product.tile.registers), micro(kernel, tile),
-        prologue(product.input.getDefiningOp<nn::ComputeOp>()), tiles(product.tiles()),
-        panels(nn::shapeOf(product.weights)[0].constantTerm()),
-        rowBytes(4 * product.depth.constantTerm() * product.taps()),
-        streamed(panels * micro.panelWidth() * rowBytes > kernel.target.l2Bytes / 2),
+        prologue(isChained(product.input) ? nullptr : product.input.getDefiningOp<nn::ComputeOp>()),
+        tiles(product.tiles()), panels(nn::shapeOf(product.weights)[0].constantTerm()),
+        rowBytes(4 * product.depth.constantTerm() * product.taps()), streamed(isStreamed()),
         blockTiles(chooseBlockTiles()),
         rows(kernel, tile, blockTiles * tile.rows, product.weights, product.depthScales),
         chunk(product.tile.chunk ? product.tile.chunk : rows.steps()),
@@ -34,24 +34,34 @@ public:
 
   void generate() {
     kernel.launch.algorithm = "paired";
-    kernel.launch.cycles = tiles * panels * (micro.cycles(2 * rows.steps()) + 30);
+    kernel.launch.cycles =
+        nn::product(product.batch) * tiles * panels * (micro.cycles(2 * rows.steps()) + 30);
     // With few rows the weights are most of the traffic, so threads share those out instead, and
     // each stages every row.
-    if (streamed && kernel.typical(tiles) * tile.rows < 96) {
+    if (streamed && !kernel.inChain && kernel.typical(tiles) * tile.rows < 96) {
       kernel.forItems(nn::ceilDiv(tiles, blockTiles), panels,
                       [&](const Shape &at, const Expr &first, const Expr &last) {
                         multiplyBlock(at[0] * blockTiles, tiles, first, last);
                       });
       return;
     }
-    kernel.forItems({}, tiles, [&](const Shape &, const Expr &first, const Expr &last) {
-      kernel.loop(
-          first, last, [&](const Expr &start) { multiplyBlock(start, last, 0, panels); },
-          blockTiles);
-    });
+    kernel.forItems(
+        product.batch, tiles, [&](const Shape &at, const Expr &first, const Expr &last) {
+          image = at;
+          kernel.loop(
+              first, last, [&](const Expr &start) { multiplyBlock(start, last, 0, panels); },
+              blockTiles);
+        });
   }
 
 private:
+  /// Weights that would fit in L2 still have to get there, which few rows do not make up for.
+  bool isStreamed() const {
+    int64_t bytes = panels * micro.panelWidth() * rowBytes;
+    bool fewRows = !kernel.inChain && kernel.typical(tiles) * tile.rows < 300;
+    return bytes > kernel.target.l2Bytes / (fewRows ? 16 : 2);
+  }
+
   /// With the weights in L2, a block stays in L1. Otherwise it must pay for streaming them.
   int64_t chooseBlockTiles() const {
     constexpr int64_t l1Bytes = 16384;
@@ -76,9 +86,9 @@ private:
   }
 
   void stageTile(const Expr &number, const Expr &slot) {
-    SmallVector<Shape> positions = product.rowPositions({}, number);
+    SmallVector<Shape> positions = product.rowPositions(image, number);
     if (product.taps() == 1 && !prologue)
-      return rows.balance(0, slot, product.rowPointers(positions, {0, 0}, 0));
+      return rows.stage(slot, product.rowPointers(positions, {0, 0}, 0));
 
     Values staged;
     for (int64_t row = 0; row < tile.rows; ++row)
@@ -98,7 +108,7 @@ private:
         forEachVector(kernel, product.depth, kernel.target.lanes, copy);
       });
     });
-    rows.balance(0, slot, staged);
+    rows.stage(slot, staged);
   }
 
   Value evaluatePrologue(const Shape &position, const Expr &channel, const Lanes &lanes) {
@@ -109,8 +119,8 @@ private:
   /// Staging and the epilogue do too little arithmetic to hide the wait for memory, so the product
   /// of each panel fetches its share of the next block's input and output.
   void prefetchTile(const Expr &number, const Expr &panel) {
-    SmallVector<Shape> positions = product.rowPositions({}, number);
-    int64_t rowCount = kernel.typical(tiles) * tile.rows;
+    SmallVector<Shape> positions = product.rowPositions(image, number);
+    int64_t rowCount = kernel.typical(nn::product(product.batch) * tiles) * tile.rows;
     if (isFarFromCache(rowCount * panels * micro.panelWidth()))
       product.prefetchOutput(positions, panel * micro.panelWidth(), micro.panelWidth());
 
@@ -120,7 +130,7 @@ private:
         source = read.getTensor();
     constexpr int64_t maxShare = 256;
     auto share = int64_t(llvm::alignTo(llvm::divideCeil(product.depth.constantTerm(), panels), 16));
-    if (!source || product.taps() > 1 || share > maxShare ||
+    if (!source || isChained(source) || product.taps() > 1 || share > maxShare ||
         !isFarFromCache(rowCount * rowBytes / 4))
       return;
     const Array &array = kernel.arrayOf(source);
@@ -138,12 +148,16 @@ private:
                                      3 * micro.panelWidth(), slot, blockTiles);
     kernel.when(kernel.test(-part), [&] { prefetchTile(number + blockTiles, panel); });
     micro.sumChunk(
-        part, chunks, partialSums, slot, [&] { return rows.start(0, slot, panel); },
+        part, chunks, partialSums, slot, [&] { return rows.start(0, panel); },
         [&](const Values &sums) {
           return rows.accumulate(sums, 0, slot, panel, part * chunk, chunk, prefetch);
         },
         [&](const Values &sums) {
-          product.store(rows.finish(sums, 0, slot, panel), product.rowPositions({}, number), 0,
+          Values finished = rows.finish(sums, 0, slot, panel);
+          for (auto [position, sum] : llvm::enumerate(finished))
+            sum = kernel.make<arith::MulFOp>(
+                sum, rows.restoringScale(slot * tile.rows + int64_t(position) / tile.vectors));
+          product.store(finished, product.rowPositions(image, number), 0,
                         panel * micro.panelWidth());
         });
   }
@@ -160,6 +174,8 @@ private:
   PairedRows rows;
   int64_t chunk, chunks;
   Array partialSums;
+  /// The current position in `product.batch`.
+  Shape image;
 };
 
 } // namespace

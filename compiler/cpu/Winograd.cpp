@@ -10,6 +10,8 @@
 
 #include "compiler/cpu/Epilogue.h"
 #include "compiler/cpu/Paired.h"
+#include "compiler/cpu/WinogradTransforms.h"
+#include "compiler/schedule/Stages.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -20,89 +22,15 @@ using namespace mlir;
 namespace remx::cpu {
 namespace {
 
-using Row = std::vector<double>;
-
-Value linearCombination(Kernel &kernel, const Row &factors, const Values &values) {
-  // Starting from a factor of 1 saves a multiplication.
-  auto unit = llvm::find(factors, 1.0);
-  Value sum = unit == factors.end() ? Value() : values[unit - factors.begin()];
-  for (auto [factor, value] : llvm::zip(factors, values)) {
-    if (factor == 0 || (unit != factors.end() && &factor == &*unit))
-      continue;
-    Value scale = kernel.constant(factor, value.getType());
-    if (!sum)
-      sum = kernel.make<arith::MulFOp>(scale, value);
-    else if (std::abs(factor) != 1)
-      sum = kernel.make<vector::FMAOp>(scale, value, sum);
-    else
-      sum = factor > 0 ? kernel.make<arith::AddFOp>(sum, value)
-                       : kernel.make<arith::SubFOp>(sum, value);
+/// Divides each row by its first factor that is not zero, and returns those too.
+std::pair<Matrix, std::vector<double>> withUnitFactors(Matrix matrix) {
+  std::vector<double> scales;
+  for (std::vector<double> &row : matrix) {
+    scales.push_back(*llvm::find_if(row, [](double factor) { return factor != 0; }));
+    for (double &factor : row)
+      factor /= scales.back();
   }
-  return sum;
-}
-
-bool nearlyEqual(double a, double b) { return std::abs(a - b) < 1e-9; }
-
-/// The input matrix times `samples`. The rows of points p and -p are e + o and e - o, where e and o
-/// use alternate samples, so those are computed once.
-Values transformInput(Kernel &kernel, const Matrix &matrix, const Values &samples) {
-  Values results;
-  while (results.size() < matrix.size()) {
-    const Row &row = matrix[results.size()];
-    const Row &next = matrix[std::min(results.size() + 1, matrix.size() - 1)];
-    Row even(row.size());
-    Row odd(row.size());
-    bool paired = &row != &next;
-    for (size_t k = 0; k < row.size(); ++k) {
-      paired &= nearlyEqual(std::abs(row[k]), std::abs(next[k]));
-      (nearlyEqual(row[k], next[k]) ? even : odd)[k] = row[k];
-    }
-    if (!paired) {
-      results.push_back(linearCombination(kernel, row, samples));
-      continue;
-    }
-    // The last factor of the odd part is taken out, and applied as the two rows are formed.
-    double scale = *llvm::find_if(llvm::reverse(odd), [](double x) { return x != 0; });
-    for (double &factor : odd)
-      factor /= scale;
-    Values parts{linearCombination(kernel, even, samples), linearCombination(kernel, odd, samples)};
-    results.push_back(linearCombination(kernel, {1, scale}, parts));
-    results.push_back(linearCombination(kernel, {1, -scale}, parts));
-  }
-  return results;
-}
-
-/// The output matrix times `products`. Every row takes either the sum or the difference of the
-/// products at p and -p, so those are computed once.
-Values transformOutput(Kernel &kernel, Matrix matrix, Values products) {
-  for (size_t k = 0; k + 1 < products.size(); ++k) {
-    if (!llvm::all_of(matrix,
-                      [&](const Row &row) { return std::abs(row[k]) == std::abs(row[k + 1]); }))
-      continue;
-    Value sum = kernel.make<arith::AddFOp>(products[k], products[k + 1]);
-    products[k + 1] = kernel.make<arith::SubFOp>(products[k], products[k + 1]);
-    products[k] = sum;
-    for (Row &row : matrix)
-      std::tie(row[k], row[k + 1]) =
-          row[k] == row[k + 1] ? std::pair(row[k], 0.0) : std::pair(0.0, row[k]);
-    ++k;
-  }
-  return llvm::map_to_vector(
-      matrix, [&](const Row &row) { return linearCombination(kernel, row, products); });
-}
-
-/// Applies `down` to each column of a grid that `at` loads, then `across` to each row of the
-/// result, and hands `use` each finished row, last first.
-void transformGrid(int64_t high, int64_t wide, llvm::function_ref<Value(int64_t, int64_t)> at,
-                   llvm::function_ref<Values(const Values &)> down,
-                   llvm::function_ref<Values(const Values &)> across,
-                   llvm::function_ref<void(int64_t, const Values &)> use) {
-  SmallVector<Values> columns;
-  for (int64_t x = 0; x < wide; ++x)
-    columns.push_back(
-        down(llvm::map_to_vector(llvm::seq(high), [&](int64_t y) { return at(y, x); })));
-  for (auto y = int64_t(columns[0].size()); y-- > 0;)
-    use(y, across(llvm::map_to_vector(columns, [&](const Values &column) { return column[y]; })));
+  return {matrix, scales};
 }
 
 class WinogradGenerator {
@@ -129,32 +57,41 @@ public:
   void generate() {
     Expr patches = nn::product(grid);
     int64_t rows = tile.registers.rows;
-    kernel.launch.algorithm =
-        fmt::format("winograd {}x{}{}", tile.height, tile.width, paired ? " paired" : "");
+    kernel.launch.algorithm = fmt::format("winograd {}x{}{}", tile.height, tile.width,
+                                          paired             ? " paired"
+                                          : tile.lateWeights ? " late"
+                                                             : "");
     kernel.launch.cycles = nn::ceilDiv(patches, rows) * panels * micro.cycles(high * wide * depth);
 
     auto block = [&](const Expr &start, const Expr &limit, const Expr &first, const Expr &last) {
       Expr count = kernel.let(nn::min(limit - start, tile.block));
       kernel.loop(0, count, [&](const Expr &slot) { transformPatch(start + slot, slot); });
       kernel.loop(first, last, [&](const Expr &panel) {
-        multiply(start, count, panel, first);
+        if (tile.lateWeights)
+          multiplyLate(panel);
+        else
+          multiply(start, count, panel, first);
         kernel.loop(0, count, [&](const Expr &slot) { finishPatch(start + slot, slot, panel); });
       });
     };
     // With few patches the weights are most of the traffic, so threads share those out instead, and
     // each repeats the input's transform.
-    if (kernel.typical(patches) < 2 * tile.block && panels != 1) {
+    if (!kernel.inChain && kernel.typical(patches) < 2 * tile.block && panels != 1) {
       kernel.forItems(nn::ceilDiv(patches, tile.block), panels,
                       [&](const Shape &at, const Expr &first, const Expr &last) {
                         block(at[0] * tile.block, patches, first, last);
                       });
       return;
     }
-    kernel.forItems({}, nn::ceilDiv(patches, rows),
-                    [&](const Shape &, const Expr &first, const Expr &last) {
-                      Expr limit = kernel.let(nn::min(last * rows, patches));
+    kernel.launch.strips = {tile.height, grid[2], rows};
+    Expr images = kernel.inChain ? grid[0] : 1;
+    Expr each = kernel.inChain ? grid[1] * grid[2] : patches;
+    kernel.forItems(images, nn::ceilDiv(each, rows),
+                    [&](const Shape &image, const Expr &first, const Expr &last) {
+                      Expr before = image[0] * each;
+                      Expr limit = kernel.let(before + nn::min(last * rows, each));
                       kernel.loop(
-                          first * rows, limit,
+                          before + first * rows, limit,
                           [&](const Expr &start) { block(start, limit, 0, panels); }, tile.block);
                     });
   }
@@ -198,15 +135,23 @@ private:
                                 : pixel);
       }
 
+    // One scale serves all the points of a patch, so it is applied before the input's transform and
+    // undone after the output's.
+    if (paired)
+      paired->findPatchScale(slot, pixels);
+
     auto transformChannels = [&](const Expr &start) {
       Expr channel = kernel.let(start);
       Lanes lanes(kernel, channel, kernel.target.lanes);
       if (depth != rowFloats)
         lanes = lanes.upTo(depth - start);
+      prefetchInput({origin[0], channel, top, left});
+      Value scale = paired ? paired->patchScaleAt(slot, channel, lanes) : Value();
       transformGrid(
           high, wide,
           [&](int64_t y, int64_t x) {
-            return lanes.load({pixels[y * wide + x], kernel.f32}, channel);
+            Value pixel = lanes.load({pixels[y * wide + x], kernel.f32}, channel);
+            return scale ? kernel.make<arith::MulFOp>(pixel, scale) : pixel;
           },
           [&](const Values &column) { return transformInput(kernel, vertical.input, column); },
           [&](const Values &row) { return transformInput(kernel, horizontal.input, row); },
@@ -223,15 +168,12 @@ private:
                 const Expr &firstPanel) {
     Expr tiles = tile.block == tile.registers.rows ? 1 : nn::ceilDiv(count, tile.registers.rows);
     kernel.loop(0, high * wide, [&](const Expr &point) {
-      // Rows are balanced just before their first use, which then finds them in the nearest cache.
-      if (paired)
-        kernel.when(kernel.test(firstPanel - panel), [&] {
-          kernel.loop(0, tiles, [&](const Expr &number) {
-            paired->balance(point, number, tileSamples(point, number));
-          });
-        });
       kernel.loop(0, tiles, [&](const Expr &number) {
-        prefetchPixels(firstPatch, point * (tile.block / tile.registers.rows) + number, panel);
+        // This also draws the rows into the nearest cache, just before their first use.
+        if (paired)
+          kernel.when(kernel.test(firstPanel - panel),
+                      [&] { paired->findCorrections(point, number); });
+        prefetchOutput(firstPatch, point * (tile.block / tile.registers.rows) + number, panel);
         Expr start = point * productPlane + number * tile.registers.rows * productFloats;
         for (auto [position, sum] : llvm::enumerate(multiplyTile(point, number, panel)))
           storeVector(kernel, sum, products.base, start + int64_t(position) * kernel.target.lanes);
@@ -239,52 +181,105 @@ private:
     });
   }
 
-  /// The transforms do too little arithmetic to hide the wait for a large image, so its pixels are
-  /// fetched during the products: this block's output, and this panel's share of the next block's
-  /// input. Each tile's product, numbered `turn` within its panel, fetches a row of a patch or a
-  /// few.
-  void prefetchPixels(const Expr &firstPatch, const Expr &turn, const Expr &panel) {
-    auto isLarge = [&](Value tensor) {
-      return kernel.typical.elements(tensor) * 4 > kernel.target.l2Bytes;
+  /// Some points feed only outputs that lie past the edge, which is known if there is one block.
+  bool isNeeded(int64_t slot, int64_t y, int64_t x) const {
+    if (nn::product(grid) != tile.block)
+      return true;
+    Shape at = nn::delinearize(slot, grid);
+    auto feedsOutput = [](const Matrix &output, int64_t point, const Expr &inside) {
+      return llvm::any_of(ArrayRef(output).take_front(inside.constantTerm()),
+                          [&](const std::vector<double> &row) { return row[point] != 0; });
     };
-    bool input = isLarge(conv.getInput());
-    bool output = isLarge(conv.getResult());
-    if (!input && !output)
+    return feedsOutput(vertical.output, y, out[2] - at[1] * tile.height) &&
+           feedsOutput(horizontal.output, x, out[3] - at[2] * tile.width);
+  }
+
+  /// With a handful of patches, fetching transformed weights takes longer than transforming them.
+  /// Each pass over the panel's filters has the sums of one row of points.
+  void multiplyLate(const Expr &panel) {
+    const Array &weights = kernel.arrayOf(conv.getWeights());
+    int64_t lanes = kernel.target.lanes;
+    ArrayRef<int64_t> window = conv.getWindow();
+    int64_t stepFloats = window[0] * window[1] * lanes;
+    Value filters = kernel.advance(weights.base, kernel.f32, weights.offsetOf({0, panel}));
+    auto [down, downScales] = withUnitFactors(vertical.filter);
+    auto [across, acrossScales] = withUnitFactors(horizontal.filter);
+    auto type = VectorType::get(lanes, kernel.f32);
+    for (int64_t y = 0; y < high; ++y) {
+      Prefetch prefetch = Prefetch::following(kernel, filters, depth, stepFloats, y, high);
+      auto step = [&](const Expr &k, Values sums) {
+        prefetch.emit(kernel, k);
+        auto columns = llvm::map_to_vector(llvm::seq(window[1]), [&](int64_t x) {
+          auto taps = llvm::map_to_vector(llvm::seq(window[0]), [&](int64_t tap) {
+            return loadVector(kernel, filters, k * stepFloats + (tap * window[1] + x) * lanes);
+          });
+          return linearCombination(kernel, down[y], taps);
+        });
+        for (auto [x, weight] : llvm::enumerate(transformInput(kernel, across, columns)))
+          for (int64_t slot = 0; slot < tile.block; ++slot) {
+            if (!isNeeded(slot, y, int64_t(x)))
+              continue;
+            Value sample = Lanes(kernel).load(samples, (y * wide + int64_t(x)) * samplePlane +
+                                                           slot * rowFloats + k);
+            Value &sum = sums[x * tile.block + slot];
+            sum = kernel.make<vector::FMAOp>(kernel.make<vector::BroadcastOp>(type, sample), weight,
+                                             sum);
+          }
+        return sums;
+      };
+      Values sums =
+          kernel.loop(0, depth, Values(wide * tile.block, kernel.constant(0, type)), step);
+      for (int64_t x = 0; x < wide; ++x)
+        for (int64_t slot = 0; slot < tile.block; ++slot)
+          storeVector(kernel,
+                      linearCombination(kernel, {downScales[y] * acrossScales[x]},
+                                        {sums[x * tile.block + slot]}),
+                      products.base, (y * wide + x) * productPlane + slot * productFloats);
+    }
+  }
+
+  bool isLarge(Value tensor) const {
+    return kernel.typical.elements(tensor) * 4 > kernel.target.l2Bytes && !isChained(tensor);
+  }
+
+  /// Fetches the columns that are new to the patch two to the right of the one at `corner`.
+  void prefetchInput(const Shape &corner) {
+    if (!isLarge(conv.getInput()))
       return;
-    auto share = int64_t(llvm::alignTo(llvm::divideCeil(depth, kernel.typical(panels)), 16));
+    const Array &input = kernel.arrayOf(conv.getInput());
+    int64_t step = tile.width * conv.getStrides()[1];
+    for (int64_t y = 0; y < high; ++y)
+      for (int64_t x = wide + step; x < wide + 2 * step; ++x)
+        prefetchSpan(kernel, input.base, input.offsetOf(corner) + input.offsetOf({0, 0, y, x}), 1);
+  }
+
+  /// The output's transform does too little arithmetic to hide the wait for a large image, so each
+  /// tile's product, numbered `turn` within its panel, fetches a row of a patch or a few.
+  void prefetchOutput(const Expr &firstPatch, const Expr &turn, const Expr &panel) {
+    if (!isLarge(ChainStage::startingAt(conv).result()))
+      return;
     auto perTurn = int64_t(llvm::divideCeil(tile.registers.rows * tile.height, high * wide));
     Expr end = nn::min((turn + 1) * perTurn, tile.block * tile.height);
     kernel.loop(turn * perTurn, end, [&](const Expr &row) {
-      Expr patch = firstPatch + nn::floorDiv(row, tile.height);
-      Expr y = nn::mod(row, tile.height);
-      Shape now = originOf(patch);
-      Shape next = originOf(patch + tile.block);
-      const Array &array = kernel.arrayOf(conv.getInput());
-      // The patches above and to the left bring the rest of a patch's input.
-      ArrayRef<int64_t> strides = conv.getStrides();
-      Expr top = (next[1] + y - tile.height) * strides[0] + high - conv.getPads()[0];
-      Expr left = (next[2] - tile.width) * strides[1] + wide - conv.getPads()[1];
-      for (int64_t down = 0; input && down < strides[0]; ++down)
-        for (int64_t x = 0; x < tile.width * strides[1]; ++x)
-          prefetchSpan(kernel, array.base,
-                       array.offsetOf({next[0], panel * share, top + down, left + x}), share);
-      for (int64_t x = 0; output && x < tile.width; ++x)
+      Shape origin = originOf(firstPatch + nn::floorDiv(row, tile.height));
+      Expr y = origin[1] + nn::mod(row, tile.height);
+      for (int64_t x = 0; x < tile.width; ++x)
         Epilogue(kernel, conv, 1)
-            .prefetch({now[0], panel * micro.panelWidth(), now[1] + y, now[2] + x},
+            .prefetch({origin[0], panel * micro.panelWidth(), y, origin[2] + x},
                       micro.panelWidth());
     });
   }
 
   Values multiplyTile(const Expr &point, const Expr &number, const Expr &panel) {
     auto prefetch = [&](Value current, int64_t steps, int64_t stepFloats) {
-      bool streamed = kernel.typical.elements(conv.getWeights()) * 4 > kernel.target.l2Bytes / 4;
+      bool streamed = kernel.typical.elements(conv.getWeights()) * 4 > kernel.target.l2Bytes / 16;
       return streamed ? Prefetch::following(kernel, current, steps, stepFloats, number,
                                             tile.block / tile.registers.rows)
                       : Prefetch();
     };
     if (paired) {
       Values sums = paired->accumulate(
-          paired->start(point, number, panel), point, number, panel, 0, paired->steps(),
+          paired->start(point, panel), point, number, panel, 0, paired->steps(),
           prefetch(paired->weightsAt(point, panel, 0), paired->steps(), 3 * micro.panelWidth()));
       return paired->finish(sums, point, number, panel);
     }
@@ -305,6 +300,7 @@ private:
       return inside ? at : nn::min(at, out[axis] - 1);
     };
     Epilogue epilogue(kernel, conv, 1);
+    Value scale = paired ? paired->restoringScale(slot) : Value();
     Expr firstChannel = panel * micro.panelWidth();
     auto finishChannels = [&](const Expr &column) {
       Expr channel = kernel.let(firstChannel + column);
@@ -322,7 +318,9 @@ private:
           [&](int64_t y, const Values &row) {
             SmallVector<Epilogue::Sum> sums;
             for (int64_t x = tile.width; x-- > 0;)
-              sums.push_back({row[x], {origin[0], channel, clamped(2, y), clamped(3, x)}, lanes});
+              sums.push_back({scale ? kernel.make<arith::MulFOp>(row[x], scale) : row[x],
+                              {origin[0], channel, clamped(2, y), clamped(3, x)},
+                              lanes});
             epilogue.store(sums);
           });
     };

@@ -20,6 +20,7 @@ constexpr int64_t maxRowPointers = 10;
 constexpr int64_t maxPairedDepth = 8192;
 constexpr int64_t maxPairedWinogradDepth = 1024;
 constexpr int64_t maxLargeTransformDepth = 2048;
+constexpr double maxErrorGrowth = 9, maxDeepErrorGrowth = 3;
 
 double tilesFor(int64_t extent, int64_t size) { return double(llvm::divideCeil(extent, size)); }
 
@@ -39,14 +40,19 @@ struct Method {
       return double(depth) / double(tile.split) *
                  (std::max({sums / issueWidth, feeding, multiplyAddLatency}) + 0.1 * loads) +
              sums * (tile.split > 1 ? 3 : 1) + 20;
-    return tilesFor(depth, 3) * (std::max({1.05 * sums, 3 * feeding, 2 * multiplyAddLatency}) +
-                                 0.2 * loads + 0.9 * double(tile.vectors)) +
-           2 * sums + 25;
+    return double(depth / 3) * (std::max({1.05 * sums, 3 * feeding, 2 * multiplyAddLatency}) +
+                                0.2 * loads + 0.9 * double(tile.vectors)) +
+           double(depth % 3) * (sums / issueWidth + 0.1 * loads) + 1.5 * sums + 25;
   }
 
-  /// The cycles to get one row ready.
+  /// The cycles to find the correction of one row, and to do that after copying and scaling it.
+  double correctionCycles(int64_t depth, const Target &target) const {
+    return paired ? 1.5 * tilesFor(depth / 3, target.lanes) + 1.5 : 0;
+  }
   double stagingCycles(int64_t depth, const Target &target) const {
-    return paired ? 4 * tilesFor(depth, target.lanes) + 6 + 40 / double(tile.rows) : 0;
+    return paired ? 3.5 * tilesFor(depth, target.lanes) + 3 + 30 / double(tile.rows) +
+                        correctionCycles(depth, target)
+                  : 0;
   }
 };
 
@@ -59,17 +65,20 @@ std::vector<Method> methodsFor(const ProductShape &shape, bool mayPair, const Ta
         if (RegisterTile tile{rows, vectors, split}; shape.maySplit && shape.depth % split == 0 &&
                                                      shape.columns <= tile.columns(target.lanes))
           methods.push_back({tile});
-      if (mayPair && shape.pixels() >= 8 && rows <= std::min(target.lanes, maxRowPointers) &&
+      if (mayPair && shape.depth >= 3 && shape.pixels() >= 8 &&
+          rows <= std::min(target.lanes, maxRowPointers) &&
           (rows + 2) * vectors + 4 <= target.registers)
         methods.push_back({{rows, vectors}, true});
     }
+  if (shape.mustPair && llvm::any_of(methods, [](const Method &x) { return x.paired; }))
+    llvm::erase_if(methods, [](const Method &x) { return !x.paired; });
   return methods;
 }
 
 /// Cuts a paired product's steps into equal chunks that each take a small part of the L2 cache.
 void chunkSteps(Choice<DirectTile> &choice, int64_t depth, const Target &target) {
   int64_t limit = target.l2Bytes / 5 / (3 * choice.tile.registers.columns(target.lanes) * 4);
-  auto steps = int64_t(tilesFor(depth, 3));
+  int64_t steps = depth / 3;
   auto chunks = int64_t(tilesFor(steps, limit));
   choice.tile.chunk = int64_t(tilesFor(steps, chunks));
   choice.pairedSteps = chunks * choice.tile.chunk;
@@ -102,7 +111,7 @@ double winogradCycles(const ProductShape &shape, const WinogradTile &tile, const
   double panels = tilesFor(shape.columns, panelWidth);
   double products = points * tilesFor(patches, tile.registers.rows) *
                     (panels * method.cycles(shape.depth, target) +
-                     double(tile.registers.rows) * method.stagingCycles(shape.depth, target));
+                     double(tile.registers.rows) * method.correctionCycles(shape.depth, target));
 
   // Each point is loaded, combined along both axes, and stored.
   double perPoint = 1.2 + 0.12 * double(high + wide);
@@ -114,6 +123,14 @@ double winogradCycles(const ProductShape &shape, const WinogradTile &tile, const
   double transforms = points * double(patches) * perPoint *
                       (tilesFor(shape.depth, target.lanes) + tilesFor(shape.columns, target.lanes));
 
+  if (method.paired)
+    transforms += double(patches) * (1.2 * points * tilesFor(shape.depth, target.lanes) + 30);
+
+  // Nothing hides the wait for an image that no cache holds.
+  auto inputBytes = double(4 * shape.pixels() * shape.depth);
+  if (inputBytes > 8 * l2Bytes)
+    transforms += inputBytes / memoryBytesPerCycle;
+
   double blocks = tilesFor(patches, tile.block);
   double streaming = weightBytes / memoryBytesPerCycle;
   if (weightBytes + scratchBytes > 0.85 * l2Bytes)
@@ -121,17 +138,26 @@ double winogradCycles(const ProductShape &shape, const WinogradTile &tile, const
   return overlapped(products, streaming) + transforms + 100 * blocks;
 }
 
-/// Rounding error grows quickly with the size of the transform: 8 points on both axes give 3e-5.
-/// The phases of a strided filter are transforms of their own, and small.
-bool isAccurate(const ProductShape &shape, int64_t height, int64_t width) {
-  int64_t high = height - 1 + int64_t(tilesFor(shape.windowHeight, shape.strideHeight));
-  int64_t wide = width - 1 + int64_t(tilesFor(shape.windowWidth, shape.strideWidth));
-  int64_t samples = std::max((height - 1) * shape.strideHeight + shape.windowHeight,
-                             (width - 1) * shape.strideWidth + shape.windowWidth);
-  if (shape.depth > maxLargeTransformDepth && std::max(high, wide) > 4)
-    return false;
-  return samples <= WinogradTransform::maxPoints &&
-         (std::max(high, wide) <= 6 || std::min(high, wide) == 1);
+/// The numbers of outputs that a transform of one axis may have, each with its growth in error.
+std::vector<std::pair<int64_t, double>> transformsFor(int64_t window, int64_t stride) {
+  std::vector<std::pair<int64_t, double>> sizes;
+  for (int64_t size = window == 1 ? 1 : 2;
+       size <= (window == 1 ? 1 : 6) &&
+       (size - 1) * stride + window <= WinogradTransform::maxPoints;
+       ++size)
+    sizes.emplace_back(size, WinogradTransform(size, window, stride).errorGrowth());
+  return sizes;
+}
+
+/// The heights and widths of the patches that are accurate enough.
+std::vector<std::pair<int64_t, int64_t>> patchSizesFor(const ProductShape &shape) {
+  double maxGrowth = shape.depth > maxLargeTransformDepth ? maxDeepErrorGrowth : maxErrorGrowth;
+  std::vector<std::pair<int64_t, int64_t>> sizes;
+  for (auto [height, downward] : transformsFor(shape.windowHeight, shape.strideHeight))
+    for (auto [width, sideways] : transformsFor(shape.windowWidth, shape.strideWidth))
+      if (downward * sideways <= maxGrowth)
+        sizes.emplace_back(height, width);
+  return sizes;
 }
 
 } // namespace
@@ -169,25 +195,69 @@ Choice<DirectTile> bestDirect(const ProductShape &shape, const Target &target) {
   return best;
 }
 
+DirectTile skippingTile(const ProductShape &shape, const Target &target) {
+  // The processor prefetches past the end of each run of weights, so runs must be long.
+  constexpr int64_t longestRun = 1024;
+  double panels = std::max(tilesFor(shape.columns, longestRun), 2.0);
+  return {.registers = {1, int64_t(std::ceil(tilesFor(shape.columns, target.lanes) / panels))},
+          .skipsZeros = 1};
+}
+
 Choice<WinogradTile> bestWinograd(const ProductShape &shape, const Target &target) {
-  auto sizesFor = [](int64_t window) {
-    return window == 1 ? llvm::seq<int64_t>(1, 2) : llvm::seq<int64_t>(2, 7);
-  };
   Choice<WinogradTile> best;
   std::vector<Method> methods =
       methodsFor(shape, shape.mayPair && shape.depth <= maxPairedWinogradDepth, target);
-  for (int64_t height : sizesFor(shape.windowHeight))
-    for (int64_t width : sizesFor(shape.windowWidth)) {
-      if (!isAccurate(shape, height, width))
-        continue;
-      for (const Method &method : methods)
-        for (int64_t block = method.tile.rows; block <= 64; block += method.tile.rows) {
-          WinogradTile tile{method.tile, height, width, block};
-          if (double cycles = winogradCycles(shape, tile, method, target); cycles < best.cycles)
-            best = {tile, cycles, method.paired ? int64_t(tilesFor(shape.depth, 3)) : 0};
-        }
-    }
+  for (auto [height, width] : patchSizesFor(shape))
+    for (const Method &method : methods)
+      for (int64_t block = method.tile.rows; block <= 64; block += method.tile.rows) {
+        WinogradTile tile{method.tile, height, width, block};
+        if (double cycles = winogradCycles(shape, tile, method, target); cycles < best.cycles)
+          best = {tile, cycles, method.paired ? shape.depth / 3 : 0};
+      }
   return best;
+}
+
+Choice<WinogradTile> bestLateWinograd(const ProductShape &shape, const Target &target) {
+  Choice<WinogradTile> best;
+  if (shape.strideHeight != 1 || shape.strideWidth != 1)
+    return best;
+  for (auto [height, width] : patchSizesFor(shape)) {
+    int64_t high = height + shape.windowHeight - 1;
+    int64_t wide = width + shape.windowWidth - 1;
+    double patches =
+        double(shape.images) * tilesFor(shape.height, height) * tilesFor(shape.width, width);
+    int64_t block = std::min(int64_t(patches), (target.registers - shape.windowWidth - 5) / wide);
+    if (block < 1)
+      continue;
+    double step = 1.2 * double(block * wide + shape.taps() + wide / 2) / issueWidth;
+    double vectors = tilesFor(shape.columns, target.lanes) * double(shape.depth);
+    double cycles =
+        overlapped(tilesFor(int64_t(patches), block) * vectors * double(high) * step,
+                   vectors * double(shape.taps() * target.lanes * 4) / memoryBytesPerCycle) +
+        3 * patches * double(high * wide) * tilesFor(shape.depth + shape.columns, target.lanes);
+    if (cycles < best.cycles)
+      best = {{{block, 1}, height, width, block, /*lateWeights=*/1}, cycles};
+  }
+  return best;
+}
+
+double spaceToDepthCycles(ProductShape shape, const Target &target) {
+  shape.depth *= shape.strideHeight * shape.strideWidth;
+  shape.windowHeight = int64_t(tilesFor(shape.windowHeight, shape.strideHeight));
+  shape.windowWidth = int64_t(tilesFor(shape.windowWidth, shape.strideWidth));
+  shape.strideHeight = shape.strideWidth = 1;
+  shape.padded = false;
+  double copying = 8 * double(shape.pixels()) * tilesFor(shape.depth, target.lanes);
+  return copying + bestWinograd(shape, target).cycles;
+}
+
+double tapsAsFiltersCycles(ProductShape shape, const Target &target) {
+  double summing = 1.5 * double(shape.pixels() * shape.taps());
+  shape.columns *= shape.taps();
+  shape.windowHeight = shape.windowWidth = 1;
+  shape.padded = false;
+  shape.pointwise = true;
+  return summing + bestDirect(shape, target).cycles;
 }
 
 Choice<PlanarTile> bestPlanar(const ProductShape &shape, const Target &target) {

@@ -22,6 +22,8 @@ struct ProductShape {
   bool pointwise = true;
   /// Whether a tile may split its depth between lanes, and whether the product may be paired.
   bool maySplit = false, mayPair = false;
+  /// Whether it is paired wherever it may be.
+  bool mustPair = false;
 
   int64_t pixels() const { return images * height * width; }
   int64_t taps() const { return windowHeight * windowWidth; }
@@ -36,9 +38,14 @@ struct Choice {
 };
 
 Choice<DirectTile> bestDirect(const ProductShape &shape, const Target &target);
+DirectTile skippingTile(const ProductShape &shape, const Target &target);
 /// For a window of dilation 1, no smaller than its stride. Infinitely slow if no transform is
 /// accurate enough.
 Choice<WinogradTile> bestWinograd(const ProductShape &shape, const Target &target);
+Choice<WinogradTile> bestLateWinograd(const ProductShape &shape, const Target &target);
+/// The whole cost of a convolution after each rewrite of `Refolding.h`.
+double spaceToDepthCycles(ProductShape shape, const Target &target);
+double tapsAsFiltersCycles(ProductShape shape, const Target &target);
 Choice<PlanarTile> bestPlanar(const ProductShape &shape, const Target &target);
 DepthwiseTile bestDepthwise(const ProductShape &shape, int64_t channels, const Target &target);
 RegisterTile bestRecurrent(int64_t sequences, int64_t hidden, int64_t gates, const Target &target);

@@ -28,19 +28,19 @@ std::pair<Expr, Expr> unsplit(const Expr &row, const Expr &column, const Registe
           nn::floorDiv(position, tile.split)};
 }
 
+} // namespace
+
 Value constantMatrix(Operation *user, const Matrix &matrix) {
   auto data = std::make_shared<std::vector<double>>();
   for (const std::vector<double> &row : matrix)
     llvm::append_range(*data, row);
   std::string name =
-      nn::weightsOf(user->getContext()).add("winograd", {std::as_bytes(std::span(*data)), data});
+      nn::weightsOf(user->getContext()).add("matrix", {std::as_bytes(std::span(*data)), data});
   OpBuilder builder(user);
   nn::Shape shape{int64_t(matrix.size()), int64_t(matrix[0].size())};
   return builder.create<nn::ConstantOp>(user->getLoc(), nn::tensorType(shape, builder.getF64Type()),
                                         name);
 }
-
-} // namespace
 
 Value pack(Operation *user, ArrayRef<Expr> shape, nn::ElementFn element) {
   ImplicitLocOpBuilder builder(user->getLoc(), user);
@@ -84,6 +84,8 @@ Value packDirect(nn::MatmulOp matmul, const DirectTile &tile, int64_t lanes) {
 }
 
 Value packWinograd(nn::ConvOp conv, const WinogradTile &tile, int64_t lanes) {
+  if (tile.lateWeights)
+    return packDirect(conv, {tile.registers, /*chunk=*/1}, lanes);
   ArrayRef<int64_t> window = conv.getWindow();
   // Packing first lets the transform, which reads each weight many times, read whole vectors.
   Value packed = packDirect(conv, {tile.registers}, lanes);
@@ -129,23 +131,6 @@ Value packRecurrent(nn::RnnOp rnn, const RegisterTile &tile, int64_t lanes) {
     return readColumn(body, rnn.getRecurrentWeights(),
                       {at[0], nn::floorDiv(at[3], units) * hidden + unit, at[2]}, unit, hidden);
   });
-}
-
-void padInput(nn::ConvOp conv) {
-  Value input = conv.getInput();
-  nn::Shape in = nn::shapeOf(input);
-  ImplicitLocOpBuilder builder(conv.getLoc(), conv);
-  Type type = nn::tensorType({in[0], in[1], conv.getPaddedExtent(0), conv.getPaddedExtent(1)},
-                             builder.getF32Type());
-  conv.getInputMutable().assign(nn::compute(builder, type, [&](Body &body, Indices at) {
-    Expr y = at[2] - conv.getPads()[0];
-    Expr x = at[3] - conv.getPads()[1];
-    return body.when(
-        {y, in[2] - 1 - y, x, in[3] - 1 - x},
-        [&] { return body.read(input, {at[0], at[1], y, x}); },
-        body.constant(0, builder.getF32Type()));
-  }));
-  conv.setPads({0, 0});
 }
 
 } // namespace remx

@@ -3,9 +3,13 @@
 #pragma once
 
 #include "compiler/Tiles.h"
+#include "compiler/Winograd.h"
 #include "dialects/nn/Compute.h"
 
 namespace remx {
+
+/// A new weight of f64, before `user`.
+mlir::Value constantMatrix(mlir::Operation *user, const Matrix &matrix);
 
 /// A dense f32 tensor, computed just before `user`.
 mlir::Value pack(mlir::Operation *user, llvm::ArrayRef<nn::Expr> shape, nn::ElementFn element);
@@ -17,8 +21,5 @@ mlir::Value packPlanar(nn::ConvOp conv);
 mlir::Value packDepthwise(nn::ConvOp conv);
 /// The recurrent weights, with a panel's width divided evenly between the gates.
 mlir::Value packRecurrent(nn::RnnOp rnn, const RegisterTile &tile, int64_t lanes);
-
-/// Gives `conv` an input that holds its padding as real zeros.
-void padInput(nn::ConvOp conv);
 
 } // namespace remx

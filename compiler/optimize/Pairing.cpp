@@ -36,7 +36,8 @@ Value scatterSign(Body &body, Value value, const Expr &position) {
 
 } // namespace
 
-PairedWeights pairWeights(Operation *user, Value packed, int64_t steps) {
+PairedWeights pairWeights(Operation *user, Value packed, int64_t steps,
+                          ArrayRef<double> rowPowers) {
   nn::Shape shape = nn::shapeOf(packed);
   const Expr &panels = shape[0];
   const Expr &planes = shape[1];
@@ -46,26 +47,29 @@ PairedWeights pairWeights(Operation *user, Value packed, int64_t steps) {
 
   // Moving each channel's largest weight over to the other operand makes the size of an activation
   // say how much it matters.
-  Value depthScales = pack(user, {planes, depth}, [&](Body &body, Indices at) {
-    Value largest = body.reduce(Combiner::MaxNumber, {panels, width}, [&](Indices column) {
-      return body.make<math::AbsFOp>(body.read(packed, {column[0], at[0], at[1], column[1]}));
+  Value depthScales = pack(user, {depth}, [&](Body &body, Indices at) {
+    Value largest = body.reduce(Combiner::MaxNumber, {panels, planes, width}, [&](Indices place) {
+      return body.make<math::AbsFOp>(body.read(packed, {place[0], place[1], at[0], place[2]}));
     });
-    return scatterSign(body, powerOfTwo(body, largest), at[1]);
+    return scatterSign(body, powerOfTwo(body, largest), at[0]);
   });
   auto levelled = [&](Body &body, Indices at, const Expr &k) {
     return body.make<arith::DivFOp>(body.read(packed, {at[0], at[1], k, at[3]}),
-                                    body.read(depthScales, {at[1], k}));
+                                    body.read(depthScales, k));
   };
 
-  // A row is scaled to a maximum between 1 and 2, which typically leaves it a mean square near 1/8.
-  // Each column is scaled to match.
+  // Each column is scaled to match the rows. Rounding its scale down doubles its power on average.
+  Matrix factors(1);
+  for (double power : rowPowers)
+    factors[0].push_back(2 / (power * double(depth.constantTerm())));
+  Value planeFactors = constantMatrix(user, factors);
   Value columnScales = pack(user, {panels, planes, 1, width}, [&](Body &body, Indices at) {
     Value total = body.reduce(Combiner::Add, 0, depth, [&](const Expr &k) {
       Value weight = levelled(body, at, k);
       return body.mul(weight, weight);
     });
-    Value meanSquare = body.mul(total, body.constant(16.0 / double(depth.constantTerm()), f32));
-    return powerOfTwo(body, body.make<math::SqrtOp>(meanSquare));
+    Value factor = body.make<arith::TruncFOp>(f32, body.read(planeFactors, {0, at[1]}));
+    return powerOfTwo(body, body.make<math::SqrtOp>(body.mul(total, factor)));
   });
   auto scaled = [&](Body &body, Indices at, const Expr &k) {
     auto divide = [&] {
@@ -75,7 +79,8 @@ PairedWeights pairWeights(Operation *user, Value packed, int64_t steps) {
     return body.when(depth - 1 - k, divide, body.constant(0, f32));
   };
 
-  Value weights = pack(user, {panels, planes, 3 * steps + 2, width}, [&](Body &body, Indices at) {
+  Expr rows = nn::max(3 * steps, depth);
+  Value weights = pack(user, {panels, planes, rows + 2, width}, [&](Body &body, Indices at) {
     auto correction = [&] {
       Type f64 = body.builder.getF64Type();
       Value total = body.reduce(Combiner::Add, 0, steps, [&](const Expr &step) {
@@ -86,6 +91,8 @@ PairedWeights pairWeights(Operation *user, Value packed, int64_t steps) {
     };
     Expr row = at[2] - 1;
     Value value = body.when(-at[2], correction, body.read(columnScales, {at[0], at[1], 0, at[3]}));
+    value =
+        body.when({row - 3 * steps, rows - 1 - row}, [&] { return scaled(body, at, row); }, value);
     return body.when(
         {row, 3 * steps - 1 - row},
         [&] { return scaled(body, at, nn::mod(row, 3) * steps + nn::floorDiv(row, 3)); }, value);

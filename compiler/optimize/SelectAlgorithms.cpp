@@ -1,10 +1,14 @@
+#include "compiler/Forcing.h"
 #include "compiler/Passes.h"
 #include "compiler/optimize/Constants.h"
 #include "compiler/optimize/CostModel.h"
 #include "compiler/optimize/Layout.h"
 #include "compiler/optimize/Packing.h"
 #include "compiler/optimize/Pairing.h"
+#include "compiler/optimize/Refolding.h"
 #include "dialects/nn/Hints.h"
+
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -24,11 +28,41 @@ void requireDense(OpOperand &use) {
   requireOrder(use, rowMajor(nn::shapeOf(use.get()).size()), /*dense=*/true);
 }
 
+/// The typical mean square of a row once its largest value is between 1 and 2. That of a patch is
+/// between 1 and 4, but its points vary, and the largest of them matter most.
+constexpr double rowPower = 1.0 / 8, patchPower = 5;
+
+std::vector<double> pointPowers(nn::ConvOp conv, const WinogradTile &tile) {
+  WinogradTransform vertical(tile.height, conv.getWindow()[0], conv.getStrides()[0]);
+  WinogradTransform horizontal(tile.width, conv.getWindow()[1], conv.getStrides()[1]);
+  std::vector<double> powers;
+  for (double down : vertical.inputGains())
+    for (double across : horizontal.inputGains())
+      powers.push_back(patchPower * down * across);
+  return powers;
+}
+
+/// Whether `tensor` holds the results of a ReLU, perhaps moved about or max-pooled.
+bool isRectified(Value tensor) {
+  while (auto compute = tensor.getDefiningOp<nn::ComputeOp>()) {
+    Operation *source = compute.getYielded().getDefiningOp();
+    for (nn::ReduceOp pool;
+         (pool = dyn_cast<nn::ReduceOp>(source)) && pool.getCombiner() == nn::Combiner::MaxNumber;)
+      source = pool.getBody()->getTerminator()->getOperand(0).getDefiningOp();
+    auto read = dyn_cast<nn::ReadOp>(source);
+    if (!read)
+      return isa<arith::MaximumFOp>(source) &&
+             matchPattern(source->getOperand(1), m_AnyZeroFloat());
+    tensor = read.getTensor();
+  }
+  return false;
+}
+
 class Selector {
 public:
   Selector(func::FuncOp function, StringRef libraries, bool strict)
       : hints(function), target(Target::of(function)), constants(findConstants(function.front())),
-        libraries(libraries), strict(strict) {}
+        forcing(function), libraries(libraries), strict(strict) {}
 
   void select(nn::ConvOp conv) {
     ProductShape shape = shapeOf(conv);
@@ -51,18 +85,22 @@ public:
     if (fewChannels)
       directShape.padded = directShape.maySplit = directShape.mayPair = false;
     Choice<DirectTile> direct = bestDirect(directShape, target);
-    if (Choice<WinogradTile> winograd = considerWinograd(conv, shape);
-        winograd.cycles < direct.cycles) {
+    Choice<WinogradTile> winograd = considerWinograd(conv, shape);
+    Choice<PlanarTile> planar = considerPlanar(conv, shape);
+    if (fewChannels && shape.padded)
+      direct.cycles += 0.25 * double(hints.elements(conv.getInput()));
+    if (refold(conv, shape, std::min({direct.cycles, winograd.cycles, planar.cycles})))
+      return select(conv);
+
+    if (prefers(Technique::Winograd, winograd.cycles, direct.cycles)) {
       requireOrder(conv.getInputMutable(), channelsLast());
       use(conv, Algorithm::Winograd, winograd.tile,
           packWinograd(conv, winograd.tile, target.lanes));
       if (winograd.pairedSteps)
-        usePaired(conv, conv.getWeights(), winograd.pairedSteps);
+        usePaired(conv, conv.getWeights(), winograd.pairedSteps, pointPowers(conv, winograd.tile));
       return;
     }
-    double paddingCycles = shape.padded ? 0.25 * double(hints.elements(conv.getInput())) : 0;
-    if (Choice<PlanarTile> planar = considerPlanar(conv, shape);
-        planar.cycles < direct.cycles + paddingCycles) {
+    if (prefers(Technique::Planar, planar.cycles, direct.cycles)) {
       requireOrder(conv.getInputMutable(), rowMajor(4));
       use(conv, Algorithm::Planar, planar.tile, packPlanar(conv));
       return;
@@ -90,8 +128,15 @@ public:
                        .staticRows = rows.isConstant(),
                        .staticDepth = in.back().isConstant(),
                        .maySplit = in.back().isConstant() && columns.isConstant(),
-                       .mayPair = sharedWeights && in.back().isConstant() && mayPair(matmul)};
+                       .mayPair = sharedWeights && in.back().isConstant() && mayPair(matmul),
+                       .mustPair = forcing.demands(Technique::Paired)};
     requireOrder(matmul.getInputMutable(), rowMajor(in.size()));
+    // Fetching the weights is all the cost of a lone row, and an activation leaves half of it zero.
+    bool bound = shape.width == 1 && 4 * shape.depth * shape.columns > 4 * target.l2Bytes &&
+                 shape.columns >= 32 * target.lanes && isRectified(matmul.getInput());
+    if (!strict && sharedWeights && shape.maySplit && constants.contains(matmul.getWeights()) &&
+        forcing.choose(Technique::SkipZeros, bound))
+      return useDirect(matmul, {skippingTile(shape, target)});
     useDirect(matmul, bestDirect(shape, target));
   }
 
@@ -151,7 +196,33 @@ private:
             .padded = conv.readsPadding(),
             .pointwise = conv.isPointwise(),
             .maySplit = true,
-            .mayPair = groups == 1 && mayPair(conv)};
+            .mayPair = groups == 1 && mayPair(conv),
+            .mustPair = forcing.demands(Technique::Paired)};
+  }
+
+  /// `cycles` is infinite where the technique does not apply.
+  bool prefers(Technique technique, double cycles, double rivalCycles) const {
+    return std::isfinite(cycles) && forcing.choose(technique, cycles < rivalCycles);
+  }
+
+  /// Rewrites `conv` into another form, if that takes fewer than `cycles`.
+  bool refold(nn::ConvOp conv, const ProductShape &shape, double cycles) {
+    if (strict || conv.getGroups() != 1 || shape.taps() == 1 || !allOnes(conv.getDilations()) ||
+        !constants.contains(conv.getWeights()))
+      return false;
+    if (allOnes(conv.getStrides())) {
+      if (shape.columns >= target.lanes ||
+          !prefers(Technique::TapsAsFilters, tapsAsFiltersCycles(shape, target), cycles))
+        return false;
+      tapsAsFilters(conv);
+    } else {
+      if (shape.depth >= target.lanes ||
+          !prefers(Technique::SpaceToDepth, spaceToDepthCycles(shape, target), cycles))
+        return false;
+      spaceToDepth(conv);
+    }
+    constants.insert(conv.getWeights());
+    return true;
   }
 
   Choice<WinogradTile> considerWinograd(nn::ConvOp conv, const ProductShape &shape) const {
@@ -159,7 +230,11 @@ private:
                    shape.strideHeight <= shape.windowHeight &&
                    shape.strideWidth <= shape.windowWidth && allOnes(conv.getDilations()) &&
                    constants.contains(conv.getWeights());
-    return applies ? bestWinograd(shape, target) : Choice<WinogradTile>();
+    if (!applies)
+      return {};
+    Choice<WinogradTile> early = bestWinograd(shape, target);
+    Choice<WinogradTile> late = bestLateWinograd(shape, target);
+    return prefers(Technique::LateWeights, late.cycles, early.cycles) ? late : early;
   }
 
   Choice<PlanarTile> considerPlanar(nn::ConvOp conv, const ProductShape &shape) const {
@@ -172,7 +247,8 @@ private:
   bool mayPair(Product product) const {
     // Pairing holds a second copy of a layer's weights while it compiles.
     constexpr int64_t maxWeights = 1 << 26;
-    return !strict && target.spareAdders && constants.contains(product.getWeights()) &&
+    return !strict && forcing.choose(Technique::Paired, target.spareAdders) &&
+           constants.contains(product.getWeights()) &&
            hints.elements(product.getWeights()) <= maxWeights;
   }
 
@@ -189,12 +265,13 @@ private:
     ImplicitLocOpBuilder builder(product.getLoc(), product);
     Value flat = nn::reshape(builder, product.getWeights(), {panels, 1, depth, width});
     setOrder(flat.getDefiningOp(), rowMajor(4), /*dense=*/true);
-    usePaired(product, flat, choice.pairedSteps);
+    usePaired(product, flat, choice.pairedSteps, rowPower);
   }
 
   template <typename Product>
-  static void usePaired(Product product, Value packedWeights, int64_t steps) {
-    PairedWeights paired = pairWeights(product, packedWeights, steps);
+  static void usePaired(Product product, Value packedWeights, int64_t steps,
+                        ArrayRef<double> rowPowers) {
+    PairedWeights paired = pairWeights(product, packedWeights, steps, rowPowers);
     product.getWeightsMutable().assign(paired.weights);
     product.getDepthScalesMutable().assign(paired.depthScales);
   }
@@ -215,6 +292,7 @@ private:
   nn::Hints hints;
   Target target;
   DenseSet<Value> constants;
+  Forcing forcing;
   StringRef libraries;
   bool strict;
 };

@@ -1,3 +1,4 @@
 remx_mlir_library(remx_schedule
-  SOURCES LibraryFrames.cpp MergeKernels.cpp Outline.cpp Placement.cpp PlanArena.cpp
+  SOURCES FormChains.cpp LibraryFrames.cpp MergeKernels.cpp Outline.cpp Placement.cpp PlanArena.cpp
+          Stages.cpp
   LINK remx_optimize)

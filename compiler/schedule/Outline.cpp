@@ -3,6 +3,7 @@
 #include "compiler/optimize/Constants.h"
 #include "compiler/schedule/LibraryFrames.h"
 #include "compiler/schedule/Placement.h"
+#include "compiler/schedule/Stages.h"
 #include "dialects/nn/Bodies.h"
 #include "dialects/nn/Hints.h"
 
@@ -70,7 +71,7 @@ public:
         continue;
       }
       SmallVector<Operation *> group{op};
-      while (op->hasAttr("fused"))
+      while (continuesKernel(op))
         group.push_back(op = op->getNextNode());
       addStep(group);
     }
@@ -142,7 +143,7 @@ private:
     return 0;
   }
 
-  /// `group` is one op, or a product with its prologue and epilogue.
+  /// `group` is one stage, or a chain of them.
   void addStep(ArrayRef<Operation *> group) {
     host.setLoc(
         host.getFusedLoc(llvm::map_to_vector(group, [](Operation *x) { return x->getLoc(); })));
@@ -183,6 +184,11 @@ private:
       last = builder.clone(*op, mapping);
     builder.create<exec::ReturnOp>(last->getResults());
 
+    // Weights are stored in order of first use, and a kernel prefetches past the end of its own. So
+    // the small ones, which it needs at once, go first.
+    for (Value tensor : inputs)
+      if (tensor.getDefiningOp<nn::ConstantOp>() && nn::shapeOf(tensor).size() == 1)
+        rootAddress(tensor);
     SmallVector<Value> addresses;
     for (auto [tensor, argument] : llvm::zip(inputs, body->getArguments()))
       addresses.push_back(addressOf(tensor, extractOrigin(argument)));

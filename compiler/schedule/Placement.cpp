@@ -1,6 +1,7 @@
 #include "compiler/schedule/Placement.h"
 
 #include "compiler/optimize/Layout.h"
+#include "compiler/schedule/Stages.h"
 #include "dialects/nn/Bodies.h"
 
 using namespace mlir;
@@ -61,13 +62,12 @@ Value Placement::findOverwritable(nn::ComputeOp epilogue) const {
            product.getAlgorithm() == nn::Algorithm::Direct;
   };
   Operation *product = epilogue->getPrevNode();
-  if (!isStaged(dyn_cast_if_present<nn::ConvOp>(product)) &&
-      !isStaged(dyn_cast_if_present<nn::MatmulOp>(product)))
+  if (isChained(epilogue) || (!isStaged(dyn_cast_if_present<nn::ConvOp>(product)) &&
+                              !isStaged(dyn_cast_if_present<nn::MatmulOp>(product))))
     return {};
-  // The product's prologue, if it has one, runs in the same kernel.
-  Operation *first = product->getPrevNode() && product->getPrevNode()->hasAttr("fused")
-                         ? product->getPrevNode()
-                         : product;
+  Operation *first = product;
+  while (first->getPrevNode() && continuesKernel(first->getPrevNode()))
+    first = first->getPrevNode();
   auto isDoneWith = [&](Operation *user) {
     Operation *op = nn::tensorOpOf(user);
     if (op == epilogue)
@@ -77,7 +77,7 @@ Value Placement::findOverwritable(nn::ComputeOp epilogue) const {
   for (nn::ReadOp read : nn::readsOf(epilogue)) {
     Value tensor = read.getTensor();
     Operation *producer = tensor.getDefiningOp();
-    if (producer && producer != product && !isFree(producer) &&
+    if (producer && !continuesKernel(producer) && !isFree(producer) &&
         tensor.getType() == epilogue.getType() && orderOf(tensor) == orderOf(epilogue) &&
         llvm::all_of(tensor.getUsers(), isDoneWith))
       return tensor;

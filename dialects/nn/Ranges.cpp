@@ -119,4 +119,16 @@ Expr Ranges::simplify(const Expr &expr) const {
   return result;
 }
 
+std::optional<int64_t> upperBound(const Expr &expr) {
+  if (expr.isConstant())
+    return expr.constantTerm();
+  Expr varying = expr - expr.constantTerm();
+  const Atom *atom = varying.asAtom();
+  if (!atom || atom->kind != Atom::Min)
+    return std::nullopt;
+  std::optional<int64_t> bound = upperBound(atom->lhs);
+  bound = bound ? bound : upperBound(atom->rhs);
+  return bound ? std::optional(*bound + expr.constantTerm()) : std::nullopt;
+}
+
 } // namespace remx::nn

@@ -7,6 +7,9 @@
 
 namespace remx::nn {
 
+/// A number that the form alone proves `expr` never to exceed.
+std::optional<int64_t> upperBound(const Expr &expr);
+
 class Ranges {
 public:
   /// Records that 0 <= index < `extent`. The extent may use only symbols and lower-numbered

@@ -49,8 +49,7 @@ void checkDevice(llvm::StringRef device) {
     throwError(REMX_ERROR_ARGUMENT, "'{}' is not a device; use cpu", device.str());
 }
 
-CompileOptions parseCompileOptions(const remx_model_options &given) {
-  CompileOptions options;
+void parseCompileOptions(const remx_model_options &given, CompileOptions &options) {
   if (given.target)
     options.target = given.target;
   if (given.libraries)
@@ -64,13 +63,14 @@ CompileOptions parseCompileOptions(const remx_model_options &given) {
     throwError(REMX_ERROR_UNSUPPORTED,
                "precision '{}' is not supported by this build; use f32 or strict",
                options.precision);
-  return options;
 }
 
 } // namespace
 
 Options parseOptions(const remx_model_options *given) {
   Options options;
+  if (const char *force = std::getenv("REMX_FORCE"))
+    options.compile.force = force;
   if (!given)
     return options;
   runtime::checkedDescriptor(given, "options");
@@ -92,7 +92,7 @@ Options parseOptions(const remx_model_options *given) {
   for (const std::string &text : toVector(given->hints))
     options.hints.insert(parseHint(text));
 
-  options.compile = parseCompileOptions(*given);
+  parseCompileOptions(*given, options.compile);
   void *context = given->context;
   if (auto *tell = given->notice)
     options.notice = [=](const std::string &message) { tell(context, message.c_str()); };

@@ -1,9 +1,9 @@
 """Saved modules, and the runtime that is shipped with them."""
 
 import gc
-import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -96,7 +96,12 @@ def test_avx512_module_is_refused_on_a_cpu_without_it(graph, without_avx512, tmp
 def test_compiling_vgg16_peaks_below_three_times_its_weights(published, oracle, tmp_path):
     symbol, params = published("vgg16").files(oracle, tmp_path)
     command = ["remx", "compile", symbol, "--params", params, "--shape", "data=1,3,224,224"]
-    process = os.posix_spawnp("remx", [*command, "-o", tmp_path / "vgg16.remx"], os.environ)
-    _, status, usage = os.wait4(process, 0)
-    assert status == 0
-    assert usage.ru_maxrss * 1024 < 3 * params.stat().st_size
+    # A process starts with the peak of the one that spawned it, so a small one stands between.
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    report = subprocess.check_output(
+        [sys.executable, "-c", measure, *command, "-o", tmp_path / "vgg16.remx"], text=True
+    )
+    assert int(report.split()[-1]) * 1024 < 3 * params.stat().st_size

@@ -102,6 +102,33 @@ def test_paired_product_keeps_each_row_precise_at_any_scale(graph):
     assert np.all(error <= OPERATOR_TOLERANCE * size)
 
 
+@pytest.mark.parametrize("data", ["rectified", "smooth", "heavy-tailed", "spikes"])
+def test_paired_winograd_keeps_each_image_precise_at_any_scale(graph, monkeypatch, data):
+    monkeypatch.setenv("REMX_FORCE", "winograd,paired,no-late-weights")
+    weights = graph.rng.standard_normal((64, 256, 3, 3), np.float32)
+    y = sym.Convolution(
+        graph.input(5, 256, 20, 20),
+        graph.weight(weights),
+        kernel=(3, 3),
+        pad=(1, 1),
+        num_filter=64,
+        no_bias=True,
+    )
+    checkpoint = graph.save(y)
+    noise = checkpoint.inputs["data"]
+    x = {
+        "rectified": np.maximum(noise, 0),
+        "smooth": 5 + noise[:, :, :1, :1] + noise / 10,
+        "heavy-tailed": np.maximum(noise, 0) ** 3,
+        "spikes": noise * np.where(graph.rng.random((20, 20)) < 0.02, 1, 0.01),
+    }[data]
+    x = (x * np.array([1e-28, 1e-9, 0, 1, 1e28])[:, None, None, None]).astype(np.float32)
+
+    expected = exact_convolution(x, weights, 1, 1)
+    error = np.abs(checkpoint.load(target=ZEN)(x) - expected).max(axis=(1, 2, 3))
+    assert np.all(error <= OPERATOR_TOLERANCE * np.abs(expected).max(axis=(1, 2, 3)))
+
+
 def test_strict_precision_keeps_infinity_and_nan_in_their_places(graph):
     y = sym.Convolution(graph.input(1, 64, 28, 28), kernel=(3, 3), pad=(1, 1), num_filter=128)
     checkpoint = graph.save(y)

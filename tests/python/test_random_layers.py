@@ -6,15 +6,13 @@ Every buffer lies against a guard page.
 """
 
 import itertools
-from functools import partial
 
-import numpy as np
 import pytest
 
+import remx
 from host import has_avx512
-from reference.agreement import MODEL_TOLERANCE, OPERATOR_TOLERANCE, why_dead
-from reference.symbols import sym
-from small_graph import TRIALS, Varying
+from random_layers import RandomLayers, compare_with_mxnet
+from reference.agreement import MODEL_TOLERANCE, OPERATOR_TOLERANCE
 
 # Zen targets pair their products, and run on any CPU with the same instructions.
 AVX512_TARGETS = ["x86-64-v4", "znver5"]
@@ -28,162 +26,6 @@ OPTIONS = [
         *itertools.product(["none", "onednn"], ["f32", "strict"], ["host", "x86-64-v3"]),
     ]
 ]
-
-
-class RandomLayers:
-    """Each kind of layer is a method, whose result makes that layer with fresh weights."""
-
-    def __init__(self, graph):
-        self._graph = graph
-        self._names = (f"d{index}" for index in itertools.count())
-
-    def convolution(self):
-        groups = self._pick(1, 1, 1, 2, 3, 4)
-        channels = groups * self._pick(1, 3, self._between(2, 40))
-        filters = groups * self._between(1, 70 // groups)
-        window, reach = self._window(self._pair(1, 2, 3, 3, 5, 7))
-        x = self._image(channels, reach, 30)
-        return partial(sym.Convolution, x, num_filter=filters, num_group=groups, **window)
-
-    def pointwise(self):
-        x = self._image(self._between(1, 300), 1, 28)
-        stride = self._pick(1, 1, 2)
-        filters = self._between(1, 200)
-        return partial(
-            sym.Convolution, x, kernel=(1, 1), stride=(stride, stride), num_filter=filters
-        )
-
-    def stem(self):
-        """A few channels into a few filters, on rows longer than a vector."""
-        window, reach = self._window(self._pair(1, 3, 3, 5))
-        x = self._image(self._between(1, 4), reach, 90)
-        return partial(sym.Convolution, x, num_filter=self._between(1, 24), **window)
-
-    def depthwise(self):
-        channels = self._between(2, 100)
-        size = self._pick(3, 3, 5, 7)
-        window, reach = self._window((size, size))
-        filters = channels * self._pick(1, 1, 1, 2)
-        x = self._image(channels, reach, 40)
-        return partial(sym.Convolution, x, num_filter=filters, num_group=channels, **window)
-
-    def winograd(self):
-        """Dense 3x3 layers large enough for a fast algorithm to pay."""
-        channels, filters = (self._pick(32, 64, 128, 256, self._between(32, 256)) for _ in "io")
-        x = self._image(channels, 7, 60 if channels * filters <= 128 * 128 else 30)
-        window = {"kernel": (3, 3), "pad": self._pair(0, 1, 1, 1), "stride": self._pair(1, 1, 1, 2)}
-        return partial(sym.Convolution, x, num_filter=filters, **window)
-
-    def deconvolution(self):
-        groups = self._pick(1, 1, 2, 5)
-        kernel, stride = self._pair(1, 2, 3, 4, 5), self._pair(1, 2, 2, 3)
-        return partial(
-            sym.Deconvolution,
-            self._image(groups * self._between(1, 20), 2, 16),
-            kernel=kernel,
-            stride=stride,
-            # MXNet's plain path is wrong on an axis that is both strided and dilated.
-            dilate=tuple(self._pick(1, 2) if step == 1 else 1 for step in stride),
-            pad=tuple(self._between(0, (size - 1) // 2) for size in kernel),
-            adj=tuple(self._between(0, step - 1) for step in stride),
-            num_filter=groups * self._between(1, 20),
-            num_group=groups,
-            no_bias=self._pick(False, True),
-        )
-
-    def fully_connected(self):
-        rows = self._extent(1, self._pick(2, 20, 150))
-        x = self._graph.input(rows, self._between(1, self._pick(40, 1200)))
-        return partial(
-            sym.FullyConnected, x, num_hidden=self._between(2, 300), no_bias=self._pick(False, True)
-        )
-
-    def batch_dot(self):
-        batch, rows, depth = self._extent(1, 5), self._between(2, 70), self._extent(1, 100)
-        columns = self._extent(1, 90)
-        flip_a, flip_b = self._pair(False, True)
-        a = self._graph.input(batch, *((depth, rows) if flip_a else (rows, depth)))
-        b = self._graph.input(batch, *((columns, depth) if flip_b else (depth, columns)))
-        return partial(sym.batch_dot, a, b, transpose_a=flip_a, transpose_b=flip_b)
-
-    def recurrent(self):
-        mode = self._pick("lstm", "gru", "rnn_tanh")
-        hidden, directions = self._between(2, 80), self._pick(1, 2)
-        names = ["state", "state_cell"][: 2 if mode == "lstm" else 1]
-        layer = partial(
-            sym.RNN,
-            self._graph.input(self._extent(2, 6), self._extent(1, 14), self._between(1, 50)),
-            mode=mode,
-            state_size=hidden,
-            num_layers=1,
-            bidirectional=directions == 2,
-            **{name: sym.zeros((directions, 0, hidden)) for name in names},
-        )
-        # Epilogues take the second axis for channels.
-        return lambda: sym.transpose(layer(), axes=(1, 2, 0))
-
-    def pooling(self):
-        kernel = self._pair(2, 3, 3, 5)
-        pad = tuple(self._between(0, (size - 1) // 2) for size in kernel)
-        return partial(
-            sym.Pooling,
-            self._image(self._between(1, 70), max(kernel), 30),
-            kernel=kernel,
-            pad=pad,
-            # A longer stride could put a `full` window wholly outside the data.
-            stride=tuple(self._between(1, k - p) for k, p in zip(kernel, pad, strict=True)),
-            pool_type=self._pick("max", "avg"),
-            pooling_convention=self._pick("valid", "full"),
-            count_include_pad=self._pick(False, True),
-        )
-
-    def with_epilogue(self, layer):
-        """Follows a layer with what networks put there, and so what the compiler fuses."""
-        y = layer()
-        if self._pick(False, True, True):
-            y = sym.BatchNorm(y, fix_gamma=self._pick(False, True))
-        if self._pick(False, True):
-            y = y + layer()
-        y = self._pick(
-            sym.relu,
-            sym.tanh,
-            lambda y: sym.clip(y, a_min=0, a_max=6),
-            lambda y: sym.LeakyReLU(y, slope=0.1),
-            lambda y: sym.LeakyReLU(y, act_type="prelu"),
-            lambda y: y * sym.sigmoid(y),
-        )(y)
-        if self._pick(False, False, True):
-            y = sym.Concat(layer(), y, dim=1)
-        return y
-
-    def _window(self, kernel):
-        dilate = self._pair(1, 1, 1, 2, 3)
-        reach = [(size - 1) * step + 1 for size, step in zip(kernel, dilate, strict=True)]
-        window = {
-            "kernel": kernel,
-            "dilate": dilate,
-            "stride": self._pair(1, 1, 2, 3),
-            "pad": tuple(self._between(0, size // 2 + 1) for size in reach),
-            "no_bias": self._pick(False, True),
-        }
-        return window, max(reach)
-
-    def _image(self, channels, smallest, largest):
-        size = (self._extent(smallest, largest) for _ in "hw")
-        return self._graph.input(self._extent(1, 2), channels, *size)
-
-    def _extent(self, low, high):
-        return Varying(next(self._names), tuple(self._between(low, high) for _ in range(TRIALS)))
-
-    def _between(self, low, high):
-        return int(self._graph.rng.integers(low, high, endpoint=True))
-
-    def _pick(self, *choices):
-        return choices[self._between(0, len(choices) - 1)]
-
-    def _pair(self, *choices):
-        return self._pick(*choices), self._pick(*choices)
-
 
 KINDS = [
     RandomLayers.convolution,
@@ -206,25 +48,59 @@ def options(request):
     return request.param
 
 
-def proves_something(output):
-    """Layers are scaled to give values near 1. Far smaller ones are padding or cancellation, where
-    any order of summation leaves noise that is large beside the result."""
-    return not why_dead(output) and np.abs(output).max() > 0.1
-
-
 @pytest.mark.usefixtures("guard_pages")
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)
 def test_layers(graph, kind, options):
     graph.symbolic = graph.rng.random() < 0.4
     tolerances = [OPERATOR_TOLERANCE] * 2 + [MODEL_TOLERANCE] * 2
-    for _ in range(10):
-        graph.clear()
-        layers = RandomLayers(graph)
+
+    def draw(layers):
         bare = [kind(layers)() for _ in range(2)]
-        fused = [layers.with_epilogue(kind(layers)) for _ in range(2)]
-        checkpoint, trials = graph.ask_mxnet(*bare, *fused)
-        if all(proves_something(output) for _, expected in trials for output in expected):
-            break
-    else:
-        pytest.fail("every draw had an output that proves nothing")
-    graph.compare(checkpoint, trials, tolerances, **options)
+        return bare + [layers.with_epilogue(kind(layers)) for _ in range(2)]
+
+    compare_with_mxnet(graph, draw, tolerances, **options)
+
+
+# Each technique, the layers that it applies to, and the algorithm that then shows in the module.
+TECHNIQUES = [
+    ("winograd,no-late-weights,no-paired", RandomLayers.dense_window, "winograd"),
+    ("winograd,no-late-weights,paired", RandomLayers.winograd, "paired"),
+    ("winograd,late-weights", RandomLayers.small_map, "late"),
+    ("winograd,late-weights", RandomLayers.dense_window, ""),
+    ("no-winograd,paired", RandomLayers.winograd, "paired"),
+    ("planar", RandomLayers.stem, ""),
+    ("space-to-depth,winograd", RandomLayers.strided_stem, "winograd"),
+    ("taps-as-filters", RandomLayers.dense_window, ""),
+    ("split-depth", RandomLayers.fully_connected, ""),
+    ("split-depth", RandomLayers.pointwise, ""),
+    ("skip-zeros", RandomLayers.rectified_rows, "skipping"),
+    ("chain", RandomLayers.attention, " + "),
+    ("chain", RandomLayers.sequence_of_layers, " + "),
+    ("chain,winograd,paired", RandomLayers.sequence_of_layers, " + "),
+    ("chain,no-winograd,paired", RandomLayers.sequence_of_layers, " + "),
+]
+
+
+@pytest.mark.usefixtures("guard_pages")
+@pytest.mark.parametrize("target", ["x86-64-v2", "znver3", "znver5"])
+@pytest.mark.parametrize(
+    ("force", "kind", "algorithm"),
+    [pytest.param(*row, id=f"{row[0]}-{row[1].__name__}") for row in TECHNIQUES],
+)
+def test_forced_technique(any_graph, monkeypatch, force, kind, algorithm, target):
+    if target in AVX512_TARGETS and not has_avx512():
+        pytest.skip("this CPU cannot run AVX-512")
+    monkeypatch.setenv("REMX_FORCE", force)
+    deep = kind is RandomLayers.sequence_of_layers
+    tolerances = [MODEL_TOLERANCE if deep else OPERATOR_TOLERANCE, MODEL_TOLERANCE]
+
+    def draw(layers):
+        return [kind(layers)(), layers.with_epilogue(kind(layers))]
+
+    checkpoint = compare_with_mxnet(any_graph, draw, tolerances, target=target, threads=3)
+    if algorithm and not any_graph.symbolic:
+        shapes = {name: array.shape for name, array in checkpoint.inputs.items()}
+        module = checkpoint.compile(
+            checkpoint.symbol.with_suffix(".remx"), shapes=shapes, target=target
+        )
+        assert any(algorithm in step["algorithm"] for step in remx.inspect(module)["steps"])
