@@ -1,4 +1,5 @@
 // Folds constants by compiling them. It sits beside the pipeline because it runs the pipeline.
+#include "compiler/Forcing.h"
 #include "compiler/Passes.h"
 #include "compiler/Pipeline.h"
 #include "compiler/cpu/Assemble.h"
@@ -133,6 +134,8 @@ struct FoldConstantsPass : impl::FoldConstantsPassBase<FoldConstantsPass> {
 
     OwningOpRef<ModuleOp> module = ModuleOp::create(getOperation().getLoc());
     part.outline(*module);
+    // Chains save time on each run, and this has only one.
+    std::ignore = Forcing::set(*module, "no-chain");
     PassManager passes(&getContext());
     passes.enableVerifier(false);
     for (const Stage &stage : stagesAfterFolding())

@@ -2,11 +2,29 @@
 
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Pass.h"
 #include "llvm/Support/TargetSelect.h"
 
 #include <mutex>
 
 namespace remx::cpu {
+
+namespace {
+
+/// LLVM's passes, less some, which a target machine has no switch for.
+struct CodeGenPasses : llvm::legacy::PassManager {
+  explicit CodeGenPasses(llvm::ArrayRef<llvm::StringRef> skipped) : skipped(skipped) {}
+
+  void add(llvm::Pass *pass) override {
+    std::unique_ptr<llvm::Pass> owned(pass);
+    if (!llvm::is_contained(skipped, pass->getPassName()))
+      PassManager::add(owned.release());
+  }
+
+  llvm::ArrayRef<llvm::StringRef> skipped;
+};
+
+} // namespace
 
 static const llvm::Target &backEndFor(const llvm::Triple &triple) {
   static std::once_flag registered;
@@ -59,10 +77,11 @@ void runPasses(llvm::Module &module, llvm::TargetMachine &machine,
 }
 
 llvm::SmallString<0> emitFile(llvm::Module &module, llvm::TargetMachine &machine,
-                              llvm::CodeGenFileType type) {
+                              llvm::CodeGenFileType type,
+                              llvm::ArrayRef<llvm::StringRef> skippedPasses) {
   llvm::SmallString<0> file;
   llvm::raw_svector_ostream stream(file);
-  llvm::legacy::PassManager passes;
+  CodeGenPasses passes(skippedPasses);
   machine.addPassesToEmitFile(passes, stream, nullptr, type);
   passes.run(module);
   return file;

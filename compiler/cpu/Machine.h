@@ -21,6 +21,7 @@ void runPasses(llvm::Module &module, llvm::TargetMachine &machine,
                llvm::function_ref<llvm::ModulePassManager(llvm::PassBuilder &)> pipeline);
 
 llvm::SmallString<0> emitFile(llvm::Module &module, llvm::TargetMachine &machine,
-                              llvm::CodeGenFileType type);
+                              llvm::CodeGenFileType type,
+                              llvm::ArrayRef<llvm::StringRef> skippedPasses = {});
 
 } // namespace remx::cpu

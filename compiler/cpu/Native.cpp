@@ -42,7 +42,8 @@ void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
 }
 
 std::unique_ptr<llvm::Module> translate(ModuleOp source, llvm::LLVMContext &context) {
-  std::unique_ptr<llvm::Module> module = translateModuleToLLVMIR(source, context, "remx");
+  std::unique_ptr<llvm::Module> module = translateModuleToLLVMIR(
+      source, context, "remx", /*disableVerification=*/!std::getenv("REMX_VERIFY_IR"));
   if (!module)
     return nullptr;
   Target target = Target::of(source);
@@ -59,7 +60,12 @@ SmallString<0> generateCode(llvm::Module &module, const Target &target,
                             llvm::CodeGenFileType type) {
   std::unique_ptr<llvm::TargetMachine> machine = makeMachine(target);
   optimize(module, *machine);
-  return emitFile(module, *machine, type);
+  // These take two fifths of LLVM's time. On x86-64 they gain nothing: the generators' addresses
+  // fit its addressing modes as they are, and its processors reorder instructions themselves.
+  SmallVector<StringRef> skipped{"Post RA top-down list latency scheduler"};
+  if (target.architecture == "x86_64")
+    skipped.append({"Loop Strength Reduction", "Canonicalize Freeze Instructions in Loops"});
+  return emitFile(module, *machine, type, skipped);
 }
 
 /// Compiles `module` in parts, each on a thread of its own. A context serves one thread, so each

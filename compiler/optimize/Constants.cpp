@@ -19,14 +19,16 @@ SetVector<Value> tensorsUsedBy(Operation *op) {
 DenseSet<Value> findConstants(Block &program) {
   DenseSet<Value> constants;
   for (Operation &op : program) {
-    if (!isa<nn::ConstantOp, nn::ComputeOp, nn::ConcatOp>(op) ||
-        !cast<TensorType>(op.getResult(0).getType()).hasStaticShape())
+    if (!isa<nn::ConstantOp, nn::ComputeOp, nn::ConcatOp, nn::RoutineOp>(op) ||
+        op.getNumResults() != 1 || !cast<TensorType>(op.getResult(0).getType()).hasStaticShape())
       continue;
     bool usesSymbol = false;
-    op.walk([&](Operation *nested) {
-      for (const nn::Expr &expr : nn::exprsOf(nested))
-        expr.walk([&](const nn::Atom &atom) { usesSymbol |= atom.kind == nn::Atom::Symbol; });
-    });
+    auto check = [&](const nn::Expr &expr) {
+      expr.walk([&](const nn::Atom &atom) { usesSymbol |= atom.kind == nn::Atom::Symbol; });
+    };
+    op.walk([&](Operation *nested) { llvm::for_each(nn::exprsOf(nested), check); });
+    if (isa<nn::RoutineOp>(op))
+      op.getAttrDictionary().walk([&](nn::ExprAttr number) { check(number.getValue()); });
     if (!usesSymbol &&
         llvm::all_of(tensorsUsedBy(&op), [&](Value x) { return constants.contains(x); }))
       constants.insert(op.getResult(0));

@@ -6,6 +6,7 @@ set(sources
   Half.cpp
   Memory.cpp
   Nonzero.cpp
+  Pairing.cpp
   Slicing.cpp
   Statistics.cpp
 )
