@@ -93,7 +93,16 @@ struct ConstantPart {
 
 struct FoldConstantsPass : impl::FoldConstantsPassBase<FoldConstantsPass> {
   void runOnOperation() override {
-    Block &program = getOperation().front();
+    DenseSet<StringRef> live;
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      fold(function.front());
+      for (nn::ConstantOp weight : function.getOps<nn::ConstantOp>())
+        live.insert(weight.getName());
+    }
+    nn::weightsOf(&getContext()).retain([&](StringRef name) { return live.contains(name); });
+  }
+
+  void fold(Block &program) {
     ConstantPart part(program);
     if (part.results.empty())
       return;
@@ -117,10 +126,6 @@ struct FoldConstantsPass : impl::FoldConstantsPassBase<FoldConstantsPass> {
         replace(result, "<no data " + std::to_string(number) + ">");
     }
     eraseDeadOps(program);
-    DenseSet<StringRef> live;
-    for (nn::ConstantOp weight : program.getOps<nn::ConstantOp>())
-      live.insert(weight.getName());
-    store.retain([&](StringRef name) { return live.contains(name); });
   }
 
   FailureOr<std::vector<Tensor>> evaluate(const ConstantPart &part) {

@@ -12,8 +12,9 @@ def InferShapesPass : Pass<"mx-infer-shapes", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::remx::nn::NNDialect"];
 }
 
-def LegalizePass : Pass<"mx-legalize", "::mlir::func::FuncOp"> {
+def LegalizePass : Pass<"mx-legalize", "::mlir::ModuleOp"> {
   let summary = "Replace each MXNet operator by what it computes, in the nn dialect";
+  let description = [{ The body of each loop and branch becomes a function. }];
   let dependentDialects = ["::remx::nn::NNDialect"];
 }
 
@@ -51,7 +52,7 @@ def SelectAlgorithmsPass : Pass<"nn-select-algorithms", "::mlir::func::FuncOp"> 
   ];
 }
 
-def FoldConstantsPass : Pass<"nn-fold-constants", "::mlir::func::FuncOp"> {
+def FoldConstantsPass : Pass<"nn-fold-constants", "::mlir::ModuleOp"> {
   let summary = "Compute now what depends only on weights";
   let description = [{
     The constant part of the graph is compiled for this machine and run once, so there is no

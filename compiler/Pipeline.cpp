@@ -13,9 +13,8 @@ void inferShapes(OpPassManager &passes, const CompileOptions &) {
 }
 
 void legalize(OpPassManager &passes, const CompileOptions &) {
-  OpPassManager &program = passes.nest<func::FuncOp>();
-  program.addPass(createLegalizePass());
-  program.addPass(createSimplifyPass());
+  passes.addPass(createLegalizePass());
+  passes.addNestedPass<func::FuncOp>(createSimplifyPass());
 }
 
 void fold(OpPassManager &passes, const CompileOptions &options) {
@@ -30,7 +29,7 @@ void fold(OpPassManager &passes, const CompileOptions &options) {
     program.addPass(createSplitDepthPass());
   program.addPass(createSelectAlgorithmsPass({options.libraries, strict}));
   program.addPass(createSimplifyPass());
-  program.addPass(createFoldConstantsPass());
+  passes.addPass(createFoldConstantsPass());
 }
 
 void fuse(OpPassManager &passes, const CompileOptions &) {

@@ -13,6 +13,10 @@ add_library(remx_format STATIC
 target_include_directories(remx_format SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(remx_format PUBLIC fmt::fmt)
 
+# The compiler calls user-defined operators too. This finds them through the C API.
+add_library(remx_custom_call STATIC core/CustomCall.cpp)
+target_link_libraries(remx_custom_call PUBLIC fmt::fmt)
+
 # Apart from the C API, so that tests can reach inside.
 add_library(remx_runtime_core STATIC
   core/Buffer.cpp
@@ -24,7 +28,8 @@ add_library(remx_runtime_core STATIC
   core/Run.cpp
   core/Tensor.cpp
   core/ThreadPool.cpp)
-target_link_libraries(remx_runtime_core PUBLIC remx_format Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(remx_runtime_core
+  PUBLIC remx_custom_call remx_format Threads::Threads ${CMAKE_DL_LIBS})
 
 # Exports only C functions, and stays loaded because threads and fork handlers outlive a dlclose.
 function(remx_seal_library target)
@@ -34,7 +39,7 @@ function(remx_seal_library target)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
 endfunction()
 
-add_library(remx_runtime SHARED core/Api.cpp)
+add_library(remx_runtime SHARED core/Api.cpp core/CustomRegistry.cpp)
 target_include_directories(remx_runtime INTERFACE include)
 target_link_libraries(remx_runtime PRIVATE remx_runtime_core)
 remx_seal_library(remx_runtime)

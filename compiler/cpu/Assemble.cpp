@@ -18,18 +18,33 @@ SmallVector<ArrayAttr> rowsOf(ModuleOp module, StringRef table) {
 std::string text(Attribute cell) { return cast<StringAttr>(cell).str(); }
 int64_t number(Attribute cell) { return cast<IntegerAttr>(cell).getInt(); }
 
+format::TensorInfo describe(std::string name, Type type) {
+  format::TensorInfo tensor{std::move(name),
+                            nn::dtypeOf(getElementTypeOrSelf(type)).value_or(format::DType{})};
+  for (const Expr &extent : nn::shapeOf(type)) {
+    const nn::Atom *symbol = extent.asAtom();
+    tensor.shape.push_back(symbol && symbol->isLeaf() ? symbol->name : extent.str());
+  }
+  return tensor;
+}
+
 std::vector<format::TensorInfo> tensorsOf(ModuleOp module, StringRef table) {
   std::vector<format::TensorInfo> tensors;
-  for (ArrayAttr row : rowsOf(module, table)) {
-    Type type = cast<TypeAttr>(row[1]).getValue();
-    tensors.push_back(
-        {text(row[0]), nn::dtypeOf(getElementTypeOrSelf(type)).value_or(format::DType{})});
-    for (const Expr &extent : nn::shapeOf(type)) {
-      const nn::Atom *symbol = extent.asAtom();
-      tensors.back().shape.push_back(symbol && symbol->isLeaf() ? symbol->name : extent.str());
-    }
-  }
+  for (ArrayAttr row : rowsOf(module, table))
+    tensors.push_back(describe(text(row[0]), cast<TypeAttr>(row[1]).getValue()));
   return tensors;
+}
+
+format::CustomInfo customOf(ArrayAttr row) {
+  format::CustomInfo custom{text(row[0])};
+  llvm::append_range(custom.keys, llvm::map_range(cast<ArrayAttr>(row[1]), text));
+  llvm::append_range(custom.values, llvm::map_range(cast<ArrayAttr>(row[2]), text));
+  auto signature = cast<FunctionType>(cast<TypeAttr>(row[3]).getValue());
+  for (Type type : signature.getInputs())
+    custom.inputs.push_back(describe("", type));
+  for (Type type : signature.getResults())
+    custom.outputs.push_back(describe("", type));
+  return custom;
 }
 
 format::Manifest manifestOf(ModuleOp module) {
@@ -46,6 +61,8 @@ format::Manifest manifestOf(ModuleOp module) {
     if (manifest.steps.back().algorithm.starts_with("onednn"))
       manifest.libraries = {"onednn"};
   }
+  for (ArrayAttr row : rowsOf(module, customsAttrName))
+    manifest.customs.push_back(customOf(row));
   return manifest;
 }
 

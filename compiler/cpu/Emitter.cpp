@@ -41,6 +41,12 @@ void Emitter::with(const Expr &variable, const Expr &value, llvm::function_ref<v
   });
 }
 
+void Emitter::bypassable(llvm::function_ref<void()> body) {
+  std::vector<Scope> before = scopes;
+  body();
+  scopes = std::move(before);
+}
+
 Expr Emitter::let(Value value) {
   Expr variable = declare();
   bind(variable, value, scopes.size() - 1);

@@ -64,6 +64,9 @@ public:
   void when(mlir::Value condition, llvm::function_ref<void()> then,
             llvm::function_ref<void()> otherwise = nullptr);
 
+  /// Runs `body`, which fills blocks that later code may bypass, and forgets what it evaluated.
+  void bypassable(llvm::function_ref<void()> body);
+
   mlir::ImplicitLocOpBuilder builder;
   /// What is known of the variables in scope.
   nn::Ranges ranges;

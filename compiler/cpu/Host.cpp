@@ -51,15 +51,7 @@ public:
   void generate(exec::ProgramOp program) {
     keepsApart = program.getOps<exec::ArenaOp>().empty();
     frame = make<LLVM::AllocaOp>(pointer, word, eval(1));
-    for (Operation &op : *program.getBody())
-      llvm::TypeSwitch<Operation *>(&op)
-          .Case<exec::InputOp, exec::OutputOp, exec::WeightOp, exec::BufferOp, exec::ArenaOp,
-                exec::OffsetOp, exec::NullOp>([&](auto typed) {
-            Value address = addressOf(typed);
-            addresses[typed] = address;
-          })
-          .Case<nn::RequireOp, exec::LetOp, exec::MeasureOp, exec::LaunchOp, exec::CallOp>(
-              [&](auto typed) { emit(typed); });
+    emit(*program.getBody());
     builder.create<LLVM::ReturnOp>(eval(0));
 
     builder.setInsertionPoint(frame.getDefiningOp());
@@ -69,6 +61,18 @@ public:
   }
 
 private:
+  void emit(Block &block) {
+    for (Operation &op : block)
+      llvm::TypeSwitch<Operation *>(&op)
+          .Case<exec::InputOp, exec::OutputOp, exec::WeightOp, exec::BufferOp, exec::ArenaOp,
+                exec::OffsetOp, exec::SelectOp, exec::NullOp>([&](auto typed) {
+            Value address = addressOf(typed);
+            addresses[typed] = address;
+          })
+          .Case<nn::RequireOp, exec::LetOp, exec::MeasureOp, exec::LoopOp, exec::WhileOp,
+                exec::LaunchOp, exec::CallOp, exec::CustomOp>([&](auto typed) { emit(typed); });
+  }
+
   int64_t addRow(StringRef table, ArrayRef<Attribute> row) {
     tables[table].push_back(builder.getArrayAttr(row));
     return int64_t(tables[table].size()) - 1;
@@ -116,6 +120,10 @@ private:
     return address;
   }
 
+  void ensureSucceeded(Value status) {
+    ensure(make<arith::CmpIOp>(arith::CmpIPredicate::eq, status, eval(0)));
+  }
+
   void guard(Value condition, const std::string &message) {
     if (condition)
       ensure(condition, eval(addRow(guardsAttrName, builder.getStringAttr(message))));
@@ -161,10 +169,12 @@ private:
 
   /// Weights are laid out in order of use, so prefetching past one layer's reaches the next.
   Value addressOf(exec::WeightOp op) {
-    int64_t offset = weightBytes;
-    addRow(weightsAttrName, {op.getNameAttr(), builder.getI64IntegerAttr(offset)});
-    weightBytes += int64_t(llvm::alignTo(op.getBytes(), abi::alignment));
-    Value stored = advance(function.getArgument(Weights), builder.getI8Type(), offset);
+    auto [offset, isNew] = weightOffsets.try_emplace(op.getName(), weightBytes);
+    if (isNew) {
+      addRow(weightsAttrName, {op.getNameAttr(), builder.getI64IntegerAttr(weightBytes)});
+      weightBytes += int64_t(llvm::alignTo(op.getBytes(), abi::alignment));
+    }
+    Value stored = advance(function.getArgument(Weights), builder.getI8Type(), offset->second);
     // A library knows the weights that it has packed by their address.
     bool copied = keepsApart && llvm::all_of(op->getUsers(), llvm::IsaPred<exec::LaunchOp>);
     return copied ? copyOf(stored, int64_t(op.getBytes())) : stored;
@@ -203,6 +213,12 @@ private:
     return advance(addresses.at(op.getBase()), builder.getI8Type(), op.getBytes());
   }
 
+  Value addressOf(exec::SelectOp op) {
+    Value holds = test(op.getCondition());
+    Value first = addresses.at(op.getFirst());
+    return holds ? make<LLVM::SelectOp>(holds, first, addresses.at(op.getSecond())) : first;
+  }
+
   Value addressOf(exec::NullOp) { return make<LLVM::ZeroOp>(pointer); }
 
   void emit(nn::RequireOp op) { guard(test(op.getConditions()), guardMessage(op)); }
@@ -214,6 +230,32 @@ private:
 
   void emit(exec::MeasureOp op) {
     symbols[op.getName()] = loadField(addresses.at(op.getAddress()), 0, word);
+  }
+
+  void continueIf(Value condition) {
+    Block *rest = function.addBlock();
+    builder.create<LLVM::CondBrOp>(condition, rest, loopExit);
+    builder.setInsertionPointToEnd(rest);
+  }
+
+  void emit(exec::LoopOp op) {
+    Value rounds = eval(op.getRounds());
+    Block *head = function.addBlock();
+    Value counter = symbols[op.getCounter()] = head->addArgument(word, op.getLoc());
+    builder.create<LLVM::BrOp>(eval(0), head);
+    builder.setInsertionPointToEnd(head);
+    Block *outerExit = std::exchange(loopExit, function.addBlock());
+    continueIf(make<arith::CmpIOp>(arith::CmpIPredicate::slt, counter, rounds));
+    bypassable([&] {
+      emit(*op.getBody());
+      builder.create<LLVM::BrOp>(make<arith::AddIOp>(counter, eval(1)), head);
+    });
+    builder.setInsertionPointToEnd(std::exchange(loopExit, outerExit));
+  }
+
+  void emit(exec::WhileOp op) {
+    Value flag = loadField(addresses.at(op.getFlag()), 0, word);
+    continueIf(make<arith::CmpIOp>(arith::CmpIPredicate::ne, flag, eval(0)));
   }
 
   void emit(exec::LaunchOp op) {
@@ -231,10 +273,21 @@ private:
 
   void emit(exec::CallOp op) {
     int64_t step = addStep(op, "onednn " + exec::stringifyRoutine(op.getRoutine()), op.getFlops());
-    Value status = callRuntime(
+    ensureSucceeded(callRuntime(
         offsetof(abi::HostTable, callLibrary), word,
-        {eval(step), eval(int64_t(op.getRoutine())), fillFrame(op.getAddresses(), op.getWords())});
-    ensure(make<arith::CmpIOp>(arith::CmpIPredicate::eq, status, eval(0)));
+        {eval(step), eval(int64_t(op.getRoutine())), fillFrame(op.getAddresses(), op.getWords())}));
+  }
+
+  void emit(exec::CustomOp op) {
+    int64_t step = addStep(op, "custom " + op.getOpType(), 0);
+    int64_t number = addRow(
+        customsAttrName, {op.getOpTypeAttr(), op.getKeys(), op.getValues(), op.getSignatureAttr()});
+    Shape extents;
+    for (ArrayRef<Type> tensors : {op.getSignature().getInputs(), op.getSignature().getResults()})
+      for (Type tensor : tensors)
+        extents.append(nn::shapeOf(tensor));
+    ensureSucceeded(callRuntime(offsetof(abi::HostTable, callCustom), word,
+                                {eval(step), eval(number), fillFrame(op.getAddresses(), extents)}));
   }
 
   LLVM::LLVMFuncOp function;
@@ -250,6 +303,9 @@ private:
   /// A program without an arena is for guard pages. Each weight is copied to an allocation of its
   /// own, and each launch gets just the scratch memory that it asks for.
   bool keepsApart = false;
+  llvm::StringMap<int64_t> weightOffsets;
+  /// The block after the innermost loop.
+  Block *loopExit = nullptr;
 };
 
 } // namespace

@@ -15,6 +15,8 @@ constexpr llvm::StringLiteral inputsAttrName = "remx.inputs", outputsAttrName = 
 constexpr llvm::StringLiteral guardsAttrName = "remx.guards";
 /// [layers, algorithm, flops]
 constexpr llvm::StringLiteral stepsAttrName = "remx.steps";
+/// [op_type, keys, values, signature]
+constexpr llvm::StringLiteral customsAttrName = "remx.customs";
 /// [name, offset]
 constexpr llvm::StringLiteral weightsAttrName = "remx.weights";
 

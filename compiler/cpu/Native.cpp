@@ -9,6 +9,7 @@
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Support/Threading.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/SplitModule.h"
 
 #include <future>
@@ -56,9 +57,10 @@ std::unique_ptr<llvm::Module> translate(ModuleOp source, llvm::LLVMContext &cont
   return module;
 }
 
-SmallString<0> generateCode(llvm::Module &module, const Target &target,
-                            llvm::CodeGenFileType type) {
+SmallString<0> generateCode(llvm::Module &module, const Target &target, llvm::CodeGenFileType type,
+                            llvm::CodeGenOptLevel level = llvm::CodeGenOptLevel::Default) {
   std::unique_ptr<llvm::TargetMachine> machine = makeMachine(target);
+  machine->setOptLevel(level);
   optimize(module, *machine);
   // These take two fifths of LLVM's time. On x86-64 they gain nothing: the generators' addresses
   // fit its addressing modes as they are, and its processors reorder instructions themselves.
@@ -68,6 +70,20 @@ SmallString<0> generateCode(llvm::Module &module, const Target &target,
   return emitFile(module, *machine, type, skipped);
 }
 
+/// Takes the host program out of `part` if it is long. LLVM's usual register allocator is quadratic
+/// in the length of a block full of calls, as an unrolled network's is, and its fast one is not.
+std::unique_ptr<llvm::Module> extractLongHost(llvm::Module &part) {
+  constexpr unsigned mostInstructions = 4000;
+  llvm::Function *host = part.getFunction(entryName);
+  if (!host || host->getInstructionCount() <= mostInstructions)
+    return nullptr;
+  llvm::ValueToValueMapTy clones;
+  auto alone =
+      llvm::CloneModule(part, clones, [&](const llvm::GlobalValue *x) { return x == host; });
+  host->deleteBody();
+  return alone;
+}
+
 /// Compiles `module` in parts, each on a thread of its own. A context serves one thread, so each
 /// part moves to a new one as bitcode.
 SmallVector<SmallString<0>> generateObjects(llvm::Module &module, const Target &target) {
@@ -75,17 +91,23 @@ SmallVector<SmallString<0>> generateObjects(llvm::Module &module, const Target &
   unsigned threads = std::clamp(module.getInstructionCount() / instructionsPerThread, 1U,
                                 llvm::hardware_concurrency().compute_thread_count());
   std::vector<std::future<SmallString<0>>> objects;
-  auto start = [&](std::unique_ptr<llvm::Module> part) {
+  auto start = [&](const llvm::Module &part, llvm::CodeGenOptLevel level) {
     std::string bitcode;
     llvm::raw_string_ostream stream(bitcode);
-    llvm::WriteBitcodeToFile(*part, stream);
-    objects.push_back(std::async(std::launch::async, [&target, bitcode = std::move(bitcode)] {
-      llvm::LLVMContext context;
-      auto copy = llvm::cantFail(llvm::parseBitcodeFile({bitcode, "part"}, context));
-      return generateCode(*copy, target, llvm::CodeGenFileType::ObjectFile);
-    }));
+    llvm::WriteBitcodeToFile(part, stream);
+    objects.push_back(
+        std::async(std::launch::async, [&target, level, bitcode = std::move(bitcode)] {
+          llvm::LLVMContext context;
+          auto copy = llvm::cantFail(llvm::parseBitcodeFile({bitcode, "part"}, context));
+          return generateCode(*copy, target, llvm::CodeGenFileType::ObjectFile, level);
+        }));
   };
-  llvm::SplitModule(module, threads, start, /*PreserveLocals=*/false, /*RoundRobin=*/true);
+  auto startPart = [&](std::unique_ptr<llvm::Module> part) {
+    if (std::unique_ptr<llvm::Module> host = extractLongHost(*part))
+      start(*host, llvm::CodeGenOptLevel::None);
+    start(*part, llvm::CodeGenOptLevel::Default);
+  };
+  llvm::SplitModule(module, threads, startPart, /*PreserveLocals=*/false, /*RoundRobin=*/true);
   return llvm::map_to_vector(objects, [](auto &object) { return object.get(); });
 }
 

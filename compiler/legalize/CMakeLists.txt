@@ -3,4 +3,5 @@ remx_mlir_library(remx_legalize
           Convolution.cpp Creation.cpp Elementwise.cpp Image.cpp Indexing.cpp Layout.cpp
           Normalization.cpp Pooling.cpp Product.cpp Reduction.cpp Sequence.cpp Slicing.cpp
           Diagonal.cpp Statistics.cpp
-  LINK remx_mx remx_scalar remx_target)
+          Attention.cpp Control.cpp Ctc.cpp Loops.cpp Recurrent.cpp
+  LINK remx_optimize remx_mx remx_scalar remx_target)

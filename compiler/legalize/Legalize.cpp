@@ -40,22 +40,30 @@ Value replaceIfEmpty(Builder &b, Operation &op) {
   return compute(b, type, [&](Element &e, Indices) { return e.constant(0, workingType(type)); });
 }
 
+LogicalResult lowerFunction(func::FuncOp function) {
+  if (failed(checkTypes(function)))
+    return failure();
+  for (Operation &op : llvm::make_early_inc_range(function.getOps())) {
+    Builder b(op.getLoc(), &op);
+    Values values;
+    if (Value nothing = replaceIfEmpty(b, op))
+      values = {nothing};
+    else if (!mx::visit(&op, [&](auto typed) { values = Values{lower(b, typed)}; }))
+      continue;
+    for (auto [result, value] : llvm::zip_equal(op.getResults(), values))
+      if (value)
+        result.replaceAllUsesWith(value);
+    op.erase();
+  }
+  return success();
+}
+
 struct Legalize : impl::LegalizePassBase<Legalize> {
   void runOnOperation() override {
-    if (failed(checkTypes(getOperation())))
-      return signalPassFailure();
-    for (Operation &op : llvm::make_early_inc_range(getOperation().getOps())) {
-      Builder b(op.getLoc(), &op);
-      Values values;
-      if (Value nothing = replaceIfEmpty(b, op))
-        values = {nothing};
-      else if (!mx::visit(&op, [&](auto typed) { values = Values{lower(b, typed)}; }))
-        continue;
-      for (auto [result, value] : llvm::zip_equal(op.getResults(), values))
-        if (value)
-          result.replaceAllUsesWith(value);
-      op.erase();
-    }
+    // The bodies of loops and branches join the end of the module, and have their turn.
+    for (Operation &op : *getOperation().getBody())
+      if (auto function = dyn_cast<func::FuncOp>(op); function && failed(lowerFunction(function)))
+        signalPassFailure();
   }
 };
 

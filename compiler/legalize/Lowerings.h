@@ -10,6 +10,21 @@ namespace remx::legalize {
 /// Null for a result that nothing reads.
 using Values = llvm::SmallVector<mlir::Value>;
 
+// Attention.cpp
+mlir::Value lower(Builder &b, mx::WindowScoreOp op);
+mlir::Value lower(Builder &b, mx::WindowContextOp op);
+mlir::Value lower(Builder &b, mx::WindowMaskOp op);
+
+// Control.cpp
+Values lower(Builder &b, mx::ForeachOp op);
+Values lower(Builder &b, mx::WhileOp op);
+Values lower(Builder &b, mx::CondOp op);
+Values lower(Builder &b, mx::YieldOp op);
+Values lower(Builder &b, mx::CustomOp op);
+
+// Ctc.cpp
+mlir::Value lower(Builder &b, mx::CtcLossOp op);
+
 // Convolution.cpp
 mlir::Value lower(Builder &b, mx::ConvolutionOp op);
 mlir::Value lower(Builder &b, mx::DeconvolutionOp op);
@@ -86,6 +101,9 @@ mlir::Value lower(Builder &b, mx::GlobalPoolingOp op);
 mlir::Value lower(Builder &b, mx::AdaptivePoolingOp op);
 
 // Product.cpp
+/// (B..., M, K) times (B..., K, N) or (K, N), plus an optional bias, as a tensor of `element`.
+mlir::Value multiply(Builder &b, mlir::Value lhs, mlir::Value rhs, mlir::Value bias,
+                     mlir::Type element);
 mlir::Value lower(Builder &b, mx::FullyConnectedOp op);
 mlir::Value lower(Builder &b, mx::DotOp op);
 mlir::Value lower(Builder &b, mx::BatchDotOp op);
@@ -98,8 +116,10 @@ mlir::Value lower(Builder &b, mx::ReduceOp op);
 Values lower(Builder &b, mx::AverageOp op);
 mlir::Value lower(Builder &b, mx::NormOp op);
 
-// Sequence.cpp
+// Recurrent.cpp
 Values lower(Builder &b, mx::RnnOp op);
+
+// Sequence.cpp
 mlir::Value lower(Builder &b, mx::SequenceMaskOp op);
 mlir::Value lower(Builder &b, mx::SequenceLastOp op);
 mlir::Value lower(Builder &b, mx::SequenceReverseOp op);

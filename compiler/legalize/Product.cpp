@@ -7,9 +7,7 @@
 using namespace mlir;
 
 namespace remx::legalize {
-namespace {
 
-/// (B..., M, K) times (B..., K, N) or (K, N), plus an optional bias, as a tensor of `element`.
 Value multiply(Builder &b, Value lhs, Value rhs, Value bias, Type element) {
   Shape left = shapeOf(lhs);
   Shape right = shapeOf(rhs);
@@ -31,6 +29,8 @@ Value multiply(Builder &b, Value lhs, Value rhs, Value bias, Type element) {
     return bias ? sum + e.read(bias, at.back()).to(working) : sum;
   });
 }
+
+namespace {
 
 /// Moves one axis of `tensor` to position `to`.
 Value moveAxis(Builder &b, Value tensor, size_t from, size_t to) {

@@ -309,7 +309,7 @@ struct SelectAlgorithmsPass : impl::SelectAlgorithmsPassBase<SelectAlgorithmsPas
         selector.select(matmul);
       else if (auto rnn = dyn_cast<nn::RnnOp>(op))
         selector.select(rnn);
-      else if (isa<nn::RoutineOp>(op))
+      else if (isa<nn::RoutineOp, nn::LoopOp, nn::BranchOp, nn::CustomOp>(op))
         llvm::for_each(op.getOpOperands(), requireDense);
     }
   }

@@ -34,7 +34,9 @@ public:
   explicit ChainFormer(func::FuncOp function)
       : program(function.front()), placement(program), hints(function), forcing(function),
         cacheBytes(Target::of(function).l2Bytes) {
-    for (Value input : function.getArguments())
+    // A loop's body may take tensors whose extents depend on the data.
+    auto main = *function->getParentOfType<ModuleOp>().getOps<func::FuncOp>().begin();
+    for (Type input : (function.isPublic() ? function : main).getArgumentTypes())
       for (const nn::Expr &extent : nn::shapeOf(input))
         extent.walk([&](const nn::Atom &atom) { inputSymbols.insert(atom.name); });
   }

@@ -28,8 +28,9 @@ struct MergeKernelsPass : impl::MergeKernelsPassBase<MergeKernelsPass> {
       cast<exec::KernelOp>(kernel).setSymNameAttr(name);
 
     for (auto program : getOperation().getOps<exec::ProgramOp>())
-      for (auto launch : program.getOps<exec::LaunchOp>())
+      program.walk([&](exec::LaunchOp launch) {
         launch.setKernel(replacements.lookup(launch.getKernelAttr().getAttr()));
+      });
   }
 };
 

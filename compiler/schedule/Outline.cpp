@@ -42,24 +42,45 @@ nn::Shape extractOrigin(BlockArgument argument) {
   return origin;
 }
 
-class Outliner {
-public:
-  explicit Outliner(func::FuncOp function)
-      : function(function), placement(function.front()), hints(function),
-        host(function.getLoc(), function), address(exec::AddressType::get(function.getContext())) {
-    program = host.create<exec::ProgramOp>();
-    host.createBlock(&program.getBodyRegion());
-    for (OpOperand &result : function.front().getTerminator()->getOpOperands())
-      outputPositions[result.get()] = result.getOperandNumber();
+Expr bytesOf(Type tensor) { return nn::product(nn::shapeOf(tensor)) * nn::elementBytes(tensor); }
+
+/// The host program while it is built.
+struct Program {
+  explicit Program(func::FuncOp main)
+      : host(main.getLoc(), main), op(host.create<exec::ProgramOp>()),
+        functions(main->getParentOp()) {
+    host.createBlock(&op.getBodyRegion());
   }
 
-  void run() {
+  ImplicitLocOpBuilder host;
+  exec::ProgramOp op;
+  SymbolTable functions;
+  unsigned kernelCount = 0, loopCount = 0;
+};
+
+/// Adds the steps of one function. Those of the functions that it calls are added in place.
+class Outliner {
+public:
+  Outliner(Program &program, func::FuncOp function)
+      : program(program), host(program.host), function(function), placement(function.front()),
+        hints(function), address(exec::AddressType::get(function.getContext())) {}
+
+  void addMain() {
+    for (OpOperand &result : function.front().getTerminator()->getOpOperands())
+      outputPositions[result.get()] = result.getOperandNumber();
     for (BlockArgument input : function.getArguments()) {
       auto name = function.getArgAttrOfType<StringAttr>(input.getArgNumber(), nn::nameAttrName);
       roots[input] =
           host.create<exec::InputOp>(address, nameOr(name, "input", input.getArgNumber()),
                                      cast<RankedTensorType>(input.getType()));
     }
+    addSteps();
+  }
+
+private:
+  using Addresses = SmallVector<Value>;
+
+  void addSteps() {
     checkShapesFrom(&function.front().front());
 
     for (Operation *op = &function.front().front(); op->getNextNode(); op = op->getNextNode()) {
@@ -80,7 +101,6 @@ public:
       rootAddress(output);
   }
 
-private:
   static std::string nameOr(StringAttr name, const char *kind, unsigned position) {
     return name ? name.str() : fmt::format("{}{}", kind, position);
   }
@@ -96,7 +116,7 @@ private:
     Value &known = roots[root];
     if (known)
       return known;
-    Expr bytes = nn::product(nn::shapeOf(root)) * nn::elementBytes(root.getType());
+    Expr bytes = bytesOf(root.getType());
     if (auto weight = root.getDefiningOp<nn::ConstantOp>())
       return known = host.create<exec::WeightOp>(address, weight.getName(), bytes.constantTerm());
     auto output = outputPositions.find(root);
@@ -115,6 +135,10 @@ private:
     Value base = rootAddress(view.root);
     Expr bytes = (view.offset + nn::dot(origin, view.strides)) * nn::elementBytes(tensor.getType());
     return bytes == 0 ? base : host.create<exec::OffsetOp>(address, base, bytes);
+  }
+
+  Addresses addressesOf(ValueRange tensors) {
+    return llvm::map_to_vector(tensors, [&](Value tensor) { return addressOf(tensor); });
   }
 
   Attribute stridesOf(Value tensor) const {
@@ -148,6 +172,12 @@ private:
     host.setLoc(
         host.getFusedLoc(llvm::map_to_vector(group, [](Operation *x) { return x->getLoc(); })));
     Operation *op = group.front();
+    if (auto loop = dyn_cast<nn::LoopOp>(op))
+      return addLoop(loop);
+    if (auto branch = dyn_cast<nn::BranchOp>(op))
+      return addBranch(branch);
+    if (auto custom = dyn_cast<nn::CustomOp>(op))
+      return addCustom(custom);
     auto epilogue = group.size() > 1 ? dyn_cast<nn::ComputeOp>(group.back()) : nn::ComputeOp();
     if (std::optional<LibraryFrame> frame = libraryFrameOf(op, epilogue)) {
       auto addresses = llvm::map_to_vector(frame->tensors, [&](Value x) { return addressOf(x); });
@@ -172,8 +202,8 @@ private:
     for (Value tensor : results)
       strides.push_back(stridesOf(tensor));
 
-    ImplicitLocOpBuilder builder(host.getLoc(), program);
-    auto kernel = builder.create<exec::KernelOp>(fmt::format("kernel{}", kernelCount++),
+    ImplicitLocOpBuilder builder(host.getLoc(), program.op);
+    auto kernel = builder.create<exec::KernelOp>(fmt::format("kernel{}", program.kernelCount++),
                                                  builder.getArrayAttr(strides));
     Block *body = builder.createBlock(&kernel.getBodyRegion());
     IRMapping mapping;
@@ -197,25 +227,119 @@ private:
     host.create<exec::LaunchOp>(kernel.getSymName(), addresses, flops);
   }
 
+  void addCustom(nn::CustomOp op) {
+    Addresses addresses = addressesOf(op.getInputs());
+    addresses.append(addressesOf(op.getResults()));
+    host.create<exec::CustomOp>(op.getOpType(), addresses, op.getKeys(), op.getValues(),
+                                host.getFunctionType(op.getOperandTypes(), op.getResultTypes()));
+  }
+
+  void addCall(StringRef name, ValueRange arguments, ValueRange results) {
+    Outliner callee(program, program.functions.lookup<func::FuncOp>(name));
+    Block &body = callee.function.front();
+    for (auto [tensor, place] : llvm::zip_equal(body.getArguments(), arguments))
+      callee.roots[tensor] = place;
+    for (auto [tensor, place] : llvm::zip_equal(body.getTerminator()->getOperands(), results))
+      callee.roots[tensor] = place;
+    callee.addSteps();
+  }
+
+  /// Returns the loop's counter, which `body` is told too.
+  Expr repeat(const Expr &rounds, int64_t typicalRounds, function_ref<void(const Expr &)> body) {
+    std::string counter = fmt::format("round.{}", program.loopCount++);
+    auto loop = host.create<exec::LoopOp>(counter, rounds);
+    OpBuilder::InsertionGuard guard(host);
+    host.createBlock(&loop.getBodyRegion());
+    body(Expr::symbol(counter));
+    // A step's time is that of all its rounds, so its work is counted the same way.
+    loop.walk([&](exec::LaunchOp step) { step.setFlops(step.getFlops() * typicalRounds); });
+    loop.walk([&](exec::CallOp step) { step.setFlops(step.getFlops() * typicalRounds); });
+    return Expr::symbol(counter);
+  }
+
+  void addBranch(nn::BranchOp op) {
+    Addresses captures = addressesOf(op.getCaptures());
+    Addresses results = addressesOf(op.getResults());
+    std::string flag = fmt::format("taken.{}", program.loopCount);
+    host.create<exec::MeasureOp>(flag, addressOf(op.getFlag()));
+    repeat(Expr::symbol(flag), 1,
+           [&](const Expr &) { addCall(op.getWhenTrue(), captures, results); });
+    repeat(1 - Expr::symbol(flag), 1,
+           [&](const Expr &) { addCall(op.getWhenFalse(), captures, results); });
+  }
+
+  /// Nothing is copied. The body reads and writes rows of the sequences and outputs where they lie,
+  /// and each state takes turns between the two halves of a buffer.
+  void addLoop(nn::LoopOp op) {
+    ValueRange stacked = op.getResults().drop_back(op.getStates().size());
+    Addresses sequences = addressesOf(op.getSequences());
+    Addresses firstStates = addressesOf(op.getStates());
+    Addresses captures = addressesOf(op.getCaptures());
+    Addresses outputs = addressesOf(stacked);
+    Addresses pairs;
+    for (Type state : op.getStates().getTypes())
+      pairs.push_back(host.create<exec::BufferOp>(address, 2 * bytesOf(state)));
+
+    auto rows = [&](ValueRange bases, ValueRange tensors, const Expr &round) {
+      Addresses places;
+      for (auto [base, tensor] : llvm::zip(bases, tensors.getTypes())) {
+        Expr row = nn::rowMajorStrides(nn::shapeOf(tensor))[0] * nn::elementBytes(tensor);
+        places.push_back(host.create<exec::OffsetOp>(address, base, round * row));
+      }
+      return places;
+    };
+    auto statesAfter = [&](const Expr &rounds) {
+      Addresses places;
+      for (auto [first, pair, state] : llvm::zip(firstStates, pairs, op.getStates().getTypes())) {
+        Value half =
+            host.create<exec::OffsetOp>(address, pair, nn::mod(rounds, 2) * bytesOf(state));
+        bool hasRun = (rounds - 1).isNonNegative();
+        places.push_back(hasRun ? half
+                                : host.create<exec::SelectOp>(address, rounds - 1, half, first));
+      }
+      return places;
+    };
+    Expr finished = repeat(op.getRounds(), hints(op.getRounds()), [&](const Expr &round) {
+      Addresses arguments = rows(sequences, op.getSequences(), round);
+      arguments.append(statesAfter(round));
+      arguments.append(captures);
+      if (std::optional<StringRef> condition = op.getCondition()) {
+        Value flag = host.create<exec::BufferOp>(address, Expr(sizeof(int64_t)));
+        addCall(*condition, arguments, flag);
+        host.create<exec::WhileOp>(flag);
+      }
+      Addresses results = rows(outputs, stacked, round);
+      results.append(statesAfter(round + 1));
+      addCall(op.getBody(), arguments, results);
+    });
+    for (auto [state, place] :
+         llvm::zip(op.getResults().drop_front(stacked.size()), statesAfter(finished)))
+      roots[state] = place;
+  }
+
+  Program &program;
+  ImplicitLocOpBuilder &host;
   func::FuncOp function;
   Placement placement;
   nn::Hints hints;
-  ImplicitLocOpBuilder host;
   Type address;
-  exec::ProgramOp program;
   DenseMap<Value, Value> roots;
   DenseMap<Value, unsigned> outputPositions;
-  unsigned kernelCount = 0;
 };
 
 struct OutlinePass : impl::OutlinePassBase<OutlinePass> {
   void runOnOperation() override {
-    for (auto function : llvm::make_early_inc_range(getOperation().getOps<func::FuncOp>())) {
-      Outliner(function).run();
+    auto functions = llvm::to_vector(getOperation().getOps<func::FuncOp>());
+    for (func::FuncOp function : functions) {
+      if (function.isPrivate())
+        continue;
+      Program program(function);
+      Outliner(program, function).addMain();
       if (Attribute hints = function->getAttr(nn::hintsAttrName))
         getOperation()->setAttr(nn::hintsAttrName, hints);
-      function.erase();
     }
+    for (func::FuncOp function : functions)
+      function.erase();
   }
 };
 

@@ -68,16 +68,18 @@ Value Placement::findOverwritable(nn::ComputeOp epilogue) const {
   Operation *first = product;
   while (first->getPrevNode() && continuesKernel(first->getPrevNode()))
     first = first->getPrevNode();
+  // A loop of no rounds hands on the very memory of its first states.
+  auto mayAlias = [&](Operation *op) { return isFree(op) || isa<nn::LoopOp>(op); };
   auto isDoneWith = [&](Operation *user) {
     Operation *op = nn::tensorOpOf(user);
     if (op == epilogue)
       return nn::isIdentity(cast<nn::ReadOp>(user));
-    return op->isBeforeInBlock(first) && !isFree(op);
+    return op->isBeforeInBlock(first) && !mayAlias(op);
   };
   for (nn::ReadOp read : nn::readsOf(epilogue)) {
     Value tensor = read.getTensor();
     Operation *producer = tensor.getDefiningOp();
-    if (producer && !continuesKernel(producer) && !isFree(producer) &&
+    if (producer && !continuesKernel(producer) && !mayAlias(producer) &&
         tensor.getType() == epilogue.getType() && orderOf(tensor) == orderOf(epilogue) &&
         llvm::all_of(tensor.getUsers(), isDoneWith))
       return tensor;

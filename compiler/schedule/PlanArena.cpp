@@ -32,35 +32,58 @@ struct Buffer {
   }
 };
 
-std::vector<Buffer> collectBuffers(exec::ProgramOp program) {
-  nn::Hints hints(program);
+/// Finds the buffers whose sizes are known at entry, and when each is in use.
+class Lifetimes {
+public:
+  explicit Lifetimes(exec::ProgramOp program) : hints(program) { visit(*program.getBody()); }
+
   std::vector<Buffer> buffers;
-  DenseMap<Value, size_t> owners;
-  llvm::StringSet<> measured;
-  for (auto [time, op] : llvm::enumerate(*program.getBody())) {
-    if (auto measure = dyn_cast<exec::MeasureOp>(op))
-      measured.insert(measure.getName());
-    if (auto buffer = dyn_cast<exec::BufferOp>(op)) {
-      bool dependsOnData = false;
-      buffer.getBytes().walk(
-          [&](const nn::Atom &x) { dependsOnData |= measured.contains(x.name); });
-      if (dependsOnData)
-        continue;
-      Expr bytes = nn::ceilDiv(buffer.getBytes(), abi::alignment) * abi::alignment;
-      owners[buffer] = buffers.size();
-      buffers.push_back(
-          {buffer, bytes, int64_t(time), int64_t(time), std::max(hints(bytes), abi::alignment)});
+
+private:
+  void visit(Block &block) {
+    for (Operation &op : block) {
+      ++time;
+      if (auto measure = dyn_cast<exec::MeasureOp>(op))
+        measured.insert(measure.getName());
+      else if (auto buffer = dyn_cast<exec::BufferOp>(op))
+        add(buffer);
+      else if (auto loop = dyn_cast<exec::LoopOp>(op))
+        visitLoop(loop);
+      for (Value operand : op.getOperands())
+        for (size_t owner : owners.lookup(operand)) {
+          buffers[owner].lastUse = time;
+          if (isa<exec::OffsetOp, exec::SelectOp>(op))
+            owners[op.getResult(0)].push_back(owner);
+        }
     }
-    for (Value operand : op.getOperands())
-      if (auto owner = owners.find(operand); owner != owners.end()) {
-        size_t index = owner->second;
-        buffers[index].lastUse = int64_t(time);
-        if (isa<exec::OffsetOp>(op))
-          owners[op.getResult(0)] = index;
-      }
   }
-  return buffers;
-}
+
+  /// What a round uses from outside, the next one needs again.
+  void visitLoop(exec::LoopOp loop) {
+    int64_t start = time;
+    size_t outside = buffers.size();
+    visit(*loop.getBody());
+    for (Buffer &buffer : MutableArrayRef(buffers).take_front(outside))
+      if (buffer.lastUse > start)
+        buffer.lastUse = time;
+  }
+
+  void add(exec::BufferOp op) {
+    bool dependsOnData = false;
+    op.getBytes().walk([&](const nn::Atom &x) { dependsOnData |= measured.contains(x.name); });
+    if (dependsOnData)
+      return;
+    Expr bytes = nn::ceilDiv(op.getBytes(), abi::alignment) * abi::alignment;
+    owners[op] = {buffers.size()};
+    buffers.push_back({op, bytes, time, time, std::max(hints(bytes), abi::alignment)});
+  }
+
+  nn::Hints hints;
+  int64_t time = 0;
+  /// The buffers that an address may point into.
+  DenseMap<Value, SmallVector<size_t, 1>> owners;
+  llvm::StringSet<> measured;
+};
 
 /// Sets each typical offset, and returns the buffers from the bottom up.
 std::vector<Buffer *> packAtTypicalShape(std::vector<Buffer> &buffers) {
@@ -83,7 +106,7 @@ std::vector<Buffer *> packAtTypicalShape(std::vector<Buffer> &buffers) {
 struct PlanArenaPass : impl::PlanArenaPassBase<PlanArenaPass> {
   void runOnOperation() override {
     exec::ProgramOp program = getOperation();
-    std::vector<Buffer> buffers = collectBuffers(program);
+    std::vector<Buffer> buffers = Lifetimes(program).buffers;
     std::vector<Buffer *> stack = packAtTypicalShape(buffers);
 
     // After the inputs, which define the symbols, and the checks, which keep the sizes sane.

@@ -3,4 +3,5 @@ remx_mlir_library(remx_shapes
           Convolution.cpp Creation.cpp Elementwise.cpp Image.cpp Indexing.cpp Layout.cpp
           Normalization.cpp Pooling.cpp Product.cpp Reduction.cpp Sequence.cpp Slicing.cpp
           Diagonal.cpp Statistics.cpp
-  LINK remx_mx remx_target)
+          Attention.cpp Control.cpp Custom.cpp
+  LINK remx_custom_call remx_runtime remx_mx remx_target)

@@ -13,17 +13,22 @@ namespace remx {
 #include "compiler/Passes.h.inc"
 
 namespace shapes {
-namespace {
 
-Inference sweep(func::FuncOp function, OpenShapes &open) {
-  Inference in(function, open);
-  for (Operation &op : function.front())
+void inferBlock(Inference &in, Block &block) {
+  for (Operation &op : block)
     in.apply(&op, [&] {
       if (mx::visit(&op, [&](auto typed) { infer(in, typed); }))
         return;
       for (Value result : op.getResults())
         in.define(result, nn::shapeOf(result), getElementTypeOrSelf(result));
     });
+}
+
+namespace {
+
+Inference sweep(func::FuncOp function, OpenShapes &open) {
+  Inference in(function, open);
+  inferBlock(in, function.front());
   return in;
 }
 

@@ -77,10 +77,13 @@ void Inference::commit() {
   assignTypes();
   OpBuilder builder(function);
   for (const Guard &guard : guards) {
-    builder.setInsertionPoint(guard.before);
     // A user cannot choose an extent that depends on the data.
     Shape chosen(llvm::make_filter_range(
         guard.conditions, [&](const Expr &condition) { return !dependsOnData(condition); }));
+    // The arena is sized at entry, so a guard leaves its loop or branch unless it needs the data.
+    bool stays = chosen.size() < guard.conditions.size();
+    builder.setInsertionPoint(stays ? guard.before
+                                    : function.front().findAncestorOpInBlock(*guard.before));
     builder.create<nn::RequireOp>(guard.location, guard.conditions,
                                   guard.message + describeBounds(chosen));
   }

@@ -36,6 +36,10 @@ public:
 
   /// Runs `rule` for `op`, unless an operand has no shape because of an earlier failure.
   void apply(mlir::Operation *op, llvm::function_ref<void()> rule);
+  /// Infers a region of the current op, whose arguments must be defined, with `checkYield` as the
+  /// rule of its terminator. The op may then use the shapes of the values `leaving` it. False after
+  /// a failure.
+  bool enter(mlir::Region &region, mlir::ValueRange leaving, llvm::function_ref<void()> checkYield);
   bool hasFailed() const { return failures > 0; }
   /// Writes the types that are known. After a failure, they show how far the graph makes sense.
   void assignTypes();

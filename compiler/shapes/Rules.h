@@ -5,6 +5,23 @@
 
 namespace remx::shapes {
 
+/// Applies its rule to each op.
+void inferBlock(Inference &in, mlir::Block &block);
+
+// Attention.cpp
+void infer(Inference &in, mx::WindowScoreOp op);
+void infer(Inference &in, mx::WindowContextOp op);
+void infer(Inference &in, mx::WindowMaskOp op);
+
+// Control.cpp
+void infer(Inference &in, mx::ForeachOp op);
+void infer(Inference &in, mx::WhileOp op);
+void infer(Inference &in, mx::CondOp op);
+void infer(Inference &in, mx::YieldOp op);
+
+// Custom.cpp
+void infer(Inference &in, mx::CustomOp op);
+
 // Convolution.cpp
 void infer(Inference &in, mx::ConvolutionOp op);
 void infer(Inference &in, mx::DeconvolutionOp op);
@@ -95,6 +112,7 @@ void infer(Inference &in, mx::NormOp op);
 
 // Sequence.cpp
 void infer(Inference &in, mx::RnnOp op);
+void infer(Inference &in, mx::CtcLossOp op);
 void infer(Inference &in, mx::SequenceMaskOp op);
 void infer(Inference &in, mx::SequenceLastOp op);
 void infer(Inference &in, mx::SequenceReverseOp op);

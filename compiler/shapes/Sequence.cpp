@@ -22,8 +22,6 @@ void infer(Inference &in, mx::RnnOp op) {
     return;
   in.checkFloat(op.getInput());
   Type element = in.element(op.getInput());
-  if (element.isF64())
-    in.fail("recurrent layers are not supported in float64");
   Shape input = in.shape(op.getInput());
   in.require(input[0] - 1, "needs sequences of at least one step");
   int64_t cells = op.getLayers() * op.getDirections();
@@ -44,12 +42,29 @@ void infer(Inference &in, mx::RnnOp op) {
     }
   }
   in.expectRole(op.getParameters(), {countParameters(input[2])}, "parameter vector");
-  Shape state{cells, input[1], op.getHidden()};
+  if (op.getLengths())
+    in.expectRole(op.getLengths(), {input[1]}, "list of lengths");
+  Shape state{cells, input[1], op.getEmitted()};
   for (auto [start, final] : llvm::zip(op.getStates(), op.getFinalStates())) {
     in.expectRole(start, state, "state");
     in.define(final, state, element);
+    state[2] = op.getHidden();
   }
-  in.define(op.getOutput(), {input[0], input[1], op.getDirections() * op.getHidden()}, element);
+  in.define(op.getOutput(), {input[0], input[1], op.getDirections() * op.getEmitted()}, element);
+}
+
+void infer(Inference &in, mx::CtcLossOp op) {
+  if (!in.checkRank(op.getInput(), 3) || !in.checkRank(op.getLabels(), 2))
+    return;
+  Shape input = in.shape(op.getInput());
+  Expr labels = in.shape(op.getLabels())[1];
+  in.expectRole(op.getLabels(), {input[1], labels}, "label");
+  in.require(nn::min(labels, input[2]) - 1, "needs at least one label and one class");
+  in.require(input[0] - labels, "needs at least as many steps as labels");
+  for (Value lengths : {op.getInputLengths(), op.getLabelLengths()})
+    if (lengths)
+      in.expectRole(lengths, {input[1]}, "list of lengths");
+  in.define(op, {input[1]}, in.element(op.getInput()));
 }
 
 void infer(Inference &in, mx::SequenceMaskOp op) {

@@ -12,7 +12,7 @@ def Exec_Dialect : Dialect {
   let summary = "Kernels, and the host program that gives them memory and launches them";
   let description = [{
     Every tensor has a place in memory here, but nothing is particular to a processor. The host
-    program runs from top to bottom. It sees memory as untyped addresses, and extents as the named
+    program runs from top to bottom, but for its loops. It sees memory as untyped addresses, and extents as the named
     symbols of the nn dialect, each defined once, before its first use.
   }];
   let dependentDialects = ["::remx::nn::NNDialect"];
@@ -26,7 +26,7 @@ def Exec_Address : TypeDef<Exec_Dialect, "Address"> {
 
 class Exec_Op<string mnemonic, list<Trait> traits = []> : Op<Exec_Dialect, mnemonic, traits>;
 class Exec_HostOp<string mnemonic, list<Trait> traits = []>
-    : Exec_Op<mnemonic, traits # [HasParent<"ProgramOp">]>;
+    : Exec_Op<mnemonic, traits # [ParentOneOf<["ProgramOp", "LoopOp"]>]>;
 
 //===-- Kernels ---------------------------------------------------------------------------------===//
 
@@ -134,6 +134,38 @@ def Exec_MeasureOp : Exec_HostOp<"measure"> {
   let summary = "Defines a symbol as the i64 that a kernel left in memory";
   let arguments = (ins StrAttr:$name, Exec_Address:$address);
   let assemblyFormat = "$name `=` $address attr-dict";
+}
+
+def Exec_SelectOp : Exec_HostOp<"select", [Pure]> {
+  let summary = "The first address if the expression is at least zero, else the second";
+  let arguments = (ins NN_ExprAttr:$condition, Exec_Address:$first, Exec_Address:$second);
+  let results = (outs Exec_Address:$result);
+  let assemblyFormat = "`(` custom<Expr>($condition) `)` $first `,` $second attr-dict";
+}
+
+def Exec_LoopOp : Exec_HostOp<"loop", [SingleBlock, NoTerminator, NoRegionArguments]> {
+  let summary = "Runs its body at most `rounds` times";
+  let description = [{
+    The symbol `counter` is the number of rounds finished, both in the body and after it. A branch is
+    a loop of one round or none.
+  }];
+  let arguments = (ins StrAttr:$counter, NN_ExprAttr:$rounds);
+  let regions = (region SizedRegion<1>:$bodyRegion);
+  let assemblyFormat = "$counter `to` ` ` `(` custom<Expr>($rounds) `)` attr-dict-with-keyword $bodyRegion";
+}
+
+def Exec_WhileOp : Exec_Op<"while", [HasParent<"LoopOp">]> {
+  let summary = "Leaves the loop if the i64 at an address is zero";
+  let arguments = (ins Exec_Address:$flag);
+  let assemblyFormat = "$flag attr-dict";
+}
+
+def Exec_CustomOp : Exec_HostOp<"custom"> {
+  let summary = "Runs a user-defined operator";
+  let description = [{ `signature` has the tensor type at each address: inputs, then outputs. }];
+  let arguments = (ins StrAttr:$opType, Variadic<Exec_Address>:$addresses, StrArrayAttr:$keys,
+                       StrArrayAttr:$values, TypeAttrOf<FunctionType>:$signature);
+  let assemblyFormat = "$opType `(` $addresses `)` $keys `=` $values attr-dict `:` $signature";
 }
 
 def Exec_LaunchOp : Exec_HostOp<"launch", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {

@@ -132,8 +132,9 @@ int64_t RnnOp::getRows() {
 Expr RnnOp::getWeightsOffset(int64_t layer, const Expr &features) {
   if (layer == 0)
     return 0;
-  Expr columns = features + getHidden() + (layer - 1) * (getDirections() + 1) * getHidden();
-  return columns * getDirections() * getRows();
+  Expr columns = features + getEmitted() + (layer - 1) * (getDirections() + 1) * getEmitted();
+  return (columns * getRows() + layer * getProjection().value_or(0) * getHidden()) *
+         getDirections();
 }
 
 Range SliceOp::getBounds(const Expr &extent) {

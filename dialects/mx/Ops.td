@@ -3,6 +3,8 @@
 
 include "dialects/mx/Base.td"
 
+include "dialects/mx/Attention.td"
+include "dialects/mx/Control.td"
 include "dialects/mx/Convolution.td"
 include "dialects/mx/Creation.td"
 include "dialects/mx/Diagonal.td"

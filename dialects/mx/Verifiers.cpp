@@ -168,6 +168,12 @@ LogicalResult RnnOp::verify() {
             "attribute 'state_size' must be from 1 to " + Twine(mostHidden))
       .that(getLayers() > 0 && getLayers() <= mostLayers,
             "attribute 'num_layers' must be from 1 to " + Twine(mostLayers))
+      .that(!getProjection() || (getEmitted() > 0 && getEmitted() <= mostHidden),
+            "attribute 'projection_size' must be from 1 to " + Twine(mostHidden))
+      .that(getMode() == RnnMode::Lstm || !(getProjection() || getClipMin()),
+            "only an LSTM can have a projection or clip its state")
+      .that(!getClipMin() == !getClipMax() && getClipMin() <= getClipMax(),
+            "attributes 'lstm_state_clip_min' and 'lstm_state_clip_max' must make a range")
       .that(getStates().size() == states && getFinalStates().size() == states,
             "needs two states for an LSTM, and one for other cells");
 }

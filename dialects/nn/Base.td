@@ -17,7 +17,7 @@ def NN_Dialect : Dialect {
     shape as its encoding, so equal extents are known to be equal:
     `tensor<?x3x?xf32, #nn.exprs<[n, 3, 2 * w]>>`.
 
-    The program is one `func.func`. Its arguments and results carry `nn.name`, and its `nn.hints`
+    The program is the public `func.func`. Its arguments and results carry `nn.name`, and its `nn.hints`
     dictionary gives each symbol a typical value, which steers heuristics and never results.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::math::MathDialect"];

@@ -317,4 +317,6 @@ def NN_MeasureOp : NN_Op<"measure"> {
   let hasVerifier = 1;
 }
 
+include "dialects/nn/Control.td"
+
 #endif // REMX_NN_OPS

@@ -43,11 +43,13 @@ Entries usedValues(const Graph &graph) {
 
 /// The values that can be computed without an unsupported operator, and the variables behind them.
 std::vector<Entry> computableValues(const Graph &graph) {
+  std::vector<bool> faulty;
+  llvm::consumeError(mxnet::checkSupported(graph, &faulty));
   std::vector<bool> computable;
   Entries values;
   for (const Node &node : graph.nodes) {
     computable.push_back(node.isVariable() ||
-                         (mxnet::findOperator(node.op) &&
+                         (!faulty[computable.size()] &&
                           llvm::all_of(node.inputs, [&](Entry x) { return computable[x.node]; })));
     if (computable.back())
       values.insert(node.inputs.begin(), node.inputs.end());

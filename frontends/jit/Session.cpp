@@ -3,6 +3,7 @@
 #include "frontends/jit/Compilation.h"
 #include "frontends/jit/Digest.h"
 #include "frontends/jit/Locks.h"
+#include "frontends/mxnet/Operators.h"
 #include "runtime/format/Fence.h"
 
 #include <fmt/ranges.h>
@@ -15,9 +16,19 @@ static size_t mostExactVariants(const Module &module) {
   return std::clamp<size_t>(budgetBytes / module.bytes().size(), 2, 16);
 }
 
+static bool callsUserCode(const mxnet::Graph &graph) {
+  return llvm::any_of(graph.nodes, [](const mxnet::Node &node) {
+    return mxnet::findOperator(node.op) == mxnet::findOperator("Custom") ||
+           llvm::any_of(node.subgraphs, callsUserCode);
+  });
+}
+
 Session::Session(Checkpoint files, Options settings)
     : options(std::move(settings)), model(std::move(files), options, cache) {
   model.requireCompilable();
+  // No key can tell when a user's shape function has changed.
+  if (callsUserCode(model.graph()))
+    cache = {};
   if (!options.shapes.empty()) {
     Signature declared = model.declaredSignature();
     publish({declared, obtain(declared)});

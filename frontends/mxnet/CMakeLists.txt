@@ -8,4 +8,5 @@ remx_mlir_library(remx_importer
           operators/Normalization.cpp operators/Pooling.cpp operators/Product.cpp
           operators/Reduction.cpp operators/Sequence.cpp operators/Slicing.cpp
           Tensor.cpp operators/Diagonal.cpp operators/Statistics.cpp
-  LINK remx_arrays remx_mx simdjson::simdjson)
+          Subgraphs.cpp operators/Attention.cpp operators/Control.cpp
+  LINK remx_custom_call remx_runtime remx_arrays remx_mx simdjson::simdjson)

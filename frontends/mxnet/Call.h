@@ -21,7 +21,7 @@ public:
   /// `standIn` takes the place of an input that the node lacks.
   Call(mlir::ImplicitLocOpBuilder &builder, const Graph &graph, const Node &node,
        mlir::ValueRange inputs, mlir::Value standIn)
-      : builder(builder), graph(graph), node(node), values(inputs), standIn(standIn) {}
+      : builder(builder), graph(graph), node(node), standIn(standIn), values(inputs) {}
 
   mlir::Value input(size_t position = 0);
   /// Null unless `present`.
@@ -92,6 +92,7 @@ public:
   mlir::ImplicitLocOpBuilder &builder;
   const Graph &graph;
   const Node &node;
+  mlir::Value standIn;
 
 private:
   std::optional<llvm::StringRef> text(llvm::StringRef key);
@@ -100,7 +101,6 @@ private:
   size_t choose(llvm::StringRef key, llvm::ArrayRef<std::string> names, const char *otherwise);
 
   mlir::ValueRange values;
-  mlir::Value standIn;
   size_t inputsTaken = 0;
   llvm::StringSet<> read;
   std::vector<std::string> problems;

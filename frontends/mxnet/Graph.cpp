@@ -52,6 +52,8 @@ void dropLabels(Node &node) {
   const Operator *op = findOperator(node.op);
   while (op && !node.inputs.empty() && op->slot(node.inputs.size() - 1) == Slot::Label)
     node.inputs.pop_back();
+  for (Graph &subgraph : node.subgraphs)
+    llvm::for_each(subgraph.nodes, dropLabels);
 }
 
 } // namespace

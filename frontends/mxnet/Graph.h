@@ -22,6 +22,8 @@ struct Entry {
   uint32_t output = 0;
 };
 
+struct Graph;
+
 struct Node {
   /// The operator as the file spells it; "null" for a variable.
   std::string op;
@@ -29,6 +31,8 @@ struct Node {
   std::string name;
   std::map<std::string, std::string, std::less<>> attributes;
   llvm::SmallVector<Entry, 2> inputs;
+  /// Subgraphs.h binds their variables.
+  std::vector<Graph> subgraphs;
 
   bool isVariable() const { return op == "null"; }
   /// The text of an attribute, without surrounding blanks.

@@ -74,14 +74,15 @@ DictionaryAttr makeHints(Builder &builder, ArrayRef<Input> inputs,
 
 } // namespace
 
-llvm::Error checkSupported(const Graph &graph) {
+llvm::Error checkSupported(const Graph &graph, std::vector<bool> *faulty) {
   // Importing is the one definition of what is supported, so this imports and discards the result.
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context.loadDialect<mx::MXDialect>();
   OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(&context));
   auto builder = ImplicitLocOpBuilder::atBlockEnd(module->getLoc(), module->getBody());
-  return translate(builder, graph,
-                   [&](const Node &variable) { return declareWeight(builder, graph, variable); })
+  return translate(
+             builder, graph,
+             [&](const Node &variable) { return declareWeight(builder, graph, variable); }, faulty)
       .takeError();
 }
 
@@ -97,19 +98,19 @@ llvm::Expected<OwningOpRef<ModuleOp>> importGraph(MLIRContext &context, const Gr
   auto main = builder.create<func::FuncOp>("main", builder.getFunctionType({}, {}));
   Block *body = main.addEntryBlock();
   builder.setInsertionPointToEnd(body);
-  llvm::StringMap<Value> arguments;
+  llvm::StringMap<Value> variables;
   for (const Input &input : *inputs)
-    arguments[input.name] =
+    variables[input.name] =
         body->addArgument(nn::tensorType(*input.shape, nn::elementTypeFor(input.type, &context)),
                           locate(&context, input.name, "input"));
 
   StoredArrays stored = indexParams(options.params);
   llvm::Expected<SmallVector<Value>> heads = translate(builder, graph, [&](const Node &variable) {
-    if (Value argument = arguments.lookup(variable.name))
-      return argument;
-    const arrays::Array *array = stored.lookup(variable.name);
-    return array ? storeWeight(builder, variable.name, *array)
-                 : declareWeight(builder, graph, variable);
+    Value &value = variables[variable.name];
+    if (const arrays::Array *array = stored.lookup(variable.name); !value)
+      value = array ? storeWeight(builder, variable.name, *array)
+                    : declareWeight(builder, graph, variable);
+    return value;
   });
   if (!heads)
     return heads.takeError();

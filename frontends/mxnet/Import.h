@@ -24,8 +24,9 @@ namespace remx::mxnet {
 using Params = std::vector<arrays::NamedArray>;
 
 /// Names every operator of `graph` that remx lacks and every attribute that it cannot honour, and
-/// the layers where the graph can be cut to avoid them.
-llvm::Error checkSupported(const Graph &graph);
+/// the layers where the graph can be cut to avoid them. `faulty`, unless null, is told for each
+/// node whether it is among them.
+llvm::Error checkSupported(const Graph &graph, std::vector<bool> *faulty = nullptr);
 
 /// A variable whose value the caller supplies.
 struct Input {

@@ -22,6 +22,7 @@ const llvm::StringMap<Operator> &operatorsByName() {
 
 llvm::ArrayRef<Family> families() {
   static constexpr Family table[] = {
+      {"Control flow, subgraphs and user code", controlOperators},
       {"Convolution", convolutionOperators},
       {"Creation", creationOperators},
       {"Diagonals", diagonalOperators},
@@ -34,6 +35,7 @@ llvm::ArrayRef<Family> families() {
       {"Products", productOperators},
       {"Reductions", reductionOperators},
       {"Sequences", sequenceOperators},
+      {"Sequences", attentionOperators},
       {"Slicing and joining", slicingOperators},
       {"Statistics", statisticsOperators},
   };

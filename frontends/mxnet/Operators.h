@@ -63,6 +63,8 @@ std::vector<std::string> numberedOutputs(size_t count);
 /// The names that MXNet gives when an operator declares none: `output` for one, else numbered.
 std::vector<std::string> unnamedOutputs(size_t count);
 
+std::vector<Operator> attentionOperators();
+std::vector<Operator> controlOperators();
 std::vector<Operator> convolutionOperators();
 std::vector<Operator> creationOperators();
 std::vector<Operator> diagonalOperators();

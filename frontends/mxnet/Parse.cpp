@@ -36,9 +36,21 @@ std::string escapeRawBytes(StringRef text, bool widen) {
   return json;
 }
 
+llvm::Error checkReferences(const Graph &graph) {
+  auto isMissing = [&](Entry entry) { return entry.node >= graph.nodes.size(); };
+  if (llvm::any_of(graph.heads, isMissing))
+    return makeError("an output refers to a node that the file does not have");
+  for (const Node &node : graph.nodes)
+    if (llvm::any_of(node.inputs, isMissing))
+      return makeError("node '{}' reads a node that the file does not have", node.name);
+  return llvm::Error::success();
+}
+
+llvm::Expected<Graph> parseText(StringRef text, StringRef fileName, unsigned depth = 0);
+
 class Reader {
 public:
-  explicit Reader(bool widened) : widened(widened) {}
+  Reader(bool widened, unsigned depth) : widened(widened), depth(depth) {}
 
   llvm::Error readGraph(Json root, Graph &graph) const {
     simdjson::dom::array nodes;
@@ -46,17 +58,44 @@ public:
       return makeError("not an MXNet symbol file: it needs lists named 'nodes' and 'heads'");
     if (graph.heads.empty())
       return makeError("the graph has no outputs");
-    for (Json node : nodes)
+    graph.version = readSetting(root, "mxnet_version").value_or(graph.version);
+    graph.numpyShapes |= readSetting(root, "is_np_shape").value_or(0) != 0;
+    for (Json node : nodes) {
       if (readNode(node, graph.nodes.emplace_back()).failed())
         return makeError("node number {} is malformed: it needs an 'op', a 'name' and a list of "
                          "'inputs'",
                          graph.nodes.size() - 1);
-    graph.version = readSetting(root, "mxnet_version").value_or(graph.version);
-    graph.numpyShapes = readSetting(root, "is_np_shape").value_or(0) != 0;
-    return llvm::Error::success();
+      if (llvm::Error error = readSubgraphs(node, graph, graph.nodes.back()))
+        return makeError("in the subgraph of node '{}': {}", graph.nodes.back().name,
+                         llvm::toString(std::move(error)));
+    }
+    return checkReferences(graph);
   }
 
 private:
+  llvm::Error readSubgraphs(Json json, const Graph &outer, Node &node) const {
+    constexpr unsigned mostNesting = 32;
+    simdjson::dom::array list;
+    bool isListed = !json["subgraphs"].get(list);
+    // `_CachedOp` may have its subgraph as text instead.
+    std::optional<StringRef> text = node.op == "_CachedOp" ? node.find("subgraph") : std::nullopt;
+    if (!isListed && !text)
+      return llvm::Error::success();
+    if (depth == mostNesting)
+      return makeError("subgraphs are nested more than {} deep", mostNesting);
+    if (!isListed)
+      return parseText(*text, outer.fileName, depth + 1).moveInto(node.subgraphs.emplace_back());
+    for (Json root : list) {
+      // MXNet never upgrades these, and they do not repeat the file's settings.
+      Graph inner{.version = outer.version, .numpyShapes = outer.numpyShapes};
+      if (llvm::Error error = Reader(widened, depth + 1).readGraph(root, inner))
+        return error;
+      if (llvm::Error error = prune(std::move(inner)).moveInto(node.subgraphs.emplace_back()))
+        return error;
+    }
+    return llvm::Error::success();
+  }
+
   /// Gives back the file's own bytes, by which the parameter file names its arrays.
   std::string restore(std::string_view text) const {
     std::string bytes;
@@ -115,6 +154,7 @@ private:
   }
 
   bool widened;
+  unsigned depth;
 };
 
 /// Before 0.9, a file did not list the states that an operator updates.
@@ -139,17 +179,7 @@ void upgradeArgmaxAxes(Graph &graph) {
       node.attributes.erase("axis");
 }
 
-llvm::Error checkReferences(const Graph &graph) {
-  auto isMissing = [&](Entry entry) { return entry.node >= graph.nodes.size(); };
-  if (llvm::any_of(graph.heads, isMissing))
-    return makeError("an output refers to a node that the file does not have");
-  for (const Node &node : graph.nodes)
-    if (llvm::any_of(node.inputs, isMissing))
-      return makeError("node '{}' reads a node that the file does not have", node.name);
-  return llvm::Error::success();
-}
-
-llvm::Expected<Graph> parseText(StringRef text, StringRef fileName) {
+llvm::Expected<Graph> parseText(StringRef text, StringRef fileName, unsigned depth) {
   std::string converted;
   if (llvm::hasUTF16ByteOrderMark({text.data(), text.size()}) &&
       llvm::convertUTF16ToUTF8String(llvm::ArrayRef(text.data(), text.size()), converted))
@@ -168,9 +198,7 @@ llvm::Expected<Graph> parseText(StringRef text, StringRef fileName) {
                                            ? "damaged"
                                            : "cut short; the download may be incomplete");
   Graph graph{.fileName = fileName.str()};
-  if (llvm::Error error = Reader(widen).readGraph(root, graph))
-    return error;
-  if (llvm::Error error = checkReferences(graph))
+  if (llvm::Error error = Reader(widen, depth).readGraph(root, graph))
     return error;
   addAuxiliaryStates(graph);
   upgradeArgmaxAxes(graph);

@@ -15,30 +15,41 @@ namespace {
 
 class Translator {
 public:
-  Translator(ImplicitLocOpBuilder &builder, const Graph &graph)
+  Translator(ImplicitLocOpBuilder &builder, const Graph &graph, Value standIn)
       : builder(builder), graph(graph), values(graph.nodes.size()), faulty(graph.nodes.size()),
-        standIn(builder.create<mx::WeightOp>(mx::UnknownType::get(builder.getContext()), "",
-                                             DenseI64ArrayAttr(), builder.getF32Type())) {}
+        standIn(standIn) {}
 
-  llvm::Expected<SmallVector<Value>> run(function_ref<Value(const Node &)> variable) {
-    llvm::StringMap<Value> variables;
+  SmallVector<Value> run(function_ref<Value(const Node &)> variable) {
     for (auto [id, node] : llvm::enumerate(graph.nodes)) {
       builder.setLoc(
           locate(builder.getContext(), node.name, node.isVariable() ? "weight" : node.op));
-      if (!node.isVariable()) {
+      if (node.isVariable())
+        values[id] = {variable(node)};
+      else
         importOperator(id);
-        continue;
-      }
-      Value &value = variables[node.name];
-      if (!value)
-        value = variable(node);
-      values[id] = {value};
     }
-    SmallVector<Value> heads = lookUp(graph.heads);
-    if (!problems.empty())
-      return llvm::createStringError(report());
-    standIn.erase();
-    return heads;
+    return lookUp(graph.heads);
+  }
+
+  const std::vector<bool> &faultyNodes() const { return faulty; }
+
+  /// One for each problem, with all the nodes that have it.
+  std::vector<std::string> problemLines() const {
+    std::vector<std::string> lines;
+    for (const auto &[problem, nodes] : problems)
+      lines.push_back(fmt::format("node{} {} ({}): {}", nodes.size() == 1 ? "" : "s",
+                                  listNames(nodes), problem.first, problem.second));
+    return lines;
+  }
+
+  std::string report() const {
+    std::vector<std::string> lines = problemLines();
+    for (std::string &line : lines)
+      line.insert(0, graph.fileName + ": ");
+    if (std::vector<std::string> cuts = findCuts(); !cuts.empty())
+      lines.push_back("To cut the graph before that, choose outputs among " + listNames(cuts) +
+                      ".");
+    return llvm::join(lines, "\n");
   }
 
 private:
@@ -46,14 +57,10 @@ private:
     const Node &node = graph.nodes[id];
     SmallVector<Value> inputs = lookUp(node.inputs);
     const Operator *op = findOperator(node.op);
-    if (!op) {
-      std::optional<StringRef> custom = node.find("op_type");
-      return note(id, custom ? fmt::format("it calls the user-defined operator '{}', whose code is "
-                                           "not in the model's files",
-                                           custom->str())
-                             : whyUnsupported(node.op));
-    }
-    Operation *previous = &builder.getBlock()->back();
+    if (!op)
+      return note(id, whyUnsupported(node.op));
+    Block &block = *builder.getBlock();
+    Operation *previous = block.empty() ? nullptr : &block.back();
     Call call(builder, graph, node, inputs, standIn);
     values[id] = op->import(call);
     for (const std::string &problem : call.finish())
@@ -62,8 +69,10 @@ private:
       return;
     ScopedDiagnosticHandler handler(builder.getContext(),
                                     [&](Diagnostic &error) { note(id, error.str()); });
-    for (Operation *added = previous->getNextNode(); added; added = added->getNextNode())
-      (void)added->getName().verifyInvariants(added);
+    for (Operation &added :
+         llvm::make_range(previous ? ++previous->getIterator() : block.begin(), block.end()))
+      if (succeeded(added.getName().verifyInvariants(&added)))
+        (void)added.getName().verifyRegionInvariants(&added);
   }
 
   SmallVector<Value> lookUp(ArrayRef<Entry> entries) {
@@ -103,18 +112,6 @@ private:
     return cuts;
   }
 
-  std::string report() const {
-    std::vector<std::string> lines;
-    for (const auto &[problem, nodes] : problems)
-      lines.push_back(fmt::format("{}: node{} {} ({}): {}", graph.fileName,
-                                  nodes.size() == 1 ? "" : "s", listNames(nodes), problem.first,
-                                  problem.second));
-    if (std::vector<std::string> cuts = findCuts(); !cuts.empty())
-      lines.push_back("To cut the graph before that, choose outputs among " + listNames(cuts) +
-                      ".");
-    return llvm::join(lines, "\n");
-  }
-
   /// An operator's name, and what is wrong.
   using Problem = std::pair<std::string, std::string>;
 
@@ -123,7 +120,7 @@ private:
   std::vector<SmallVector<Value, 1>> values;
   std::vector<bool> faulty;
   /// Takes the place of what could not be imported, so that the later nodes are checked too.
-  mx::WeightOp standIn;
+  Value standIn;
   /// The names of the nodes that have each problem.
   llvm::MapVector<Problem, std::vector<std::string>, std::map<Problem, unsigned>> problems;
 };
@@ -135,8 +132,29 @@ Location locate(MLIRContext *context, StringRef node, StringRef op) {
 }
 
 llvm::Expected<SmallVector<Value>> translate(ImplicitLocOpBuilder &builder, const Graph &graph,
-                                             function_ref<Value(const Node &)> variable) {
-  return Translator(builder, graph).run(variable);
+                                             function_ref<Value(const Node &)> variable,
+                                             std::vector<bool> *faulty) {
+  auto standIn = builder.create<mx::WeightOp>(mx::UnknownType::get(builder.getContext()), "",
+                                              DenseI64ArrayAttr(), builder.getF32Type());
+  Translator translator(builder, graph, standIn);
+  SmallVector<Value> heads = translator.run(variable);
+  if (faulty)
+    *faulty = translator.faultyNodes();
+  if (!translator.problemLines().empty())
+    return llvm::createStringError(translator.report());
+  standIn.erase();
+  return heads;
+}
+
+SmallVector<Value> translateSubgraph(Call &call, size_t number, ValueRange arguments) {
+  Location location = call.builder.getLoc();
+  Translator translator(call.builder, call.node.subgraphs[number], call.standIn);
+  size_t bound = 0;
+  SmallVector<Value> heads = translator.run([&](const Node &) { return arguments[bound++]; });
+  for (const std::string &line : translator.problemLines())
+    call.refuse("in its subgraph, " + line);
+  call.builder.setLoc(location);
+  return heads;
 }
 
 } // namespace remx::mxnet

@@ -2,6 +2,7 @@
 
 #include "dialects/mx/Ops.h"
 #include "frontends/mxnet/Operators.h"
+#include "frontends/mxnet/Subgraphs.h"
 
 using llvm::StringRef;
 
@@ -18,10 +19,21 @@ bool isMarkedAsWeight(const Node &variable) {
 bool takesWeight(const Node &node, size_t position, StringRef inputName) {
   if (node.op == "UpSampling")
     return position == 1 && node.find("sample_type") == "bilinear";
-  if (const Operator *op = findOperator(node.op))
+  if (const Operator *op = findOperator(node.op); op && op != findOperator("Custom"))
     return op->slot(position) == Slot::Weight;
   // Of an unknown operator, the variables that MXNet named after it are its own.
   return position > 0 && inputName.starts_with(node.name + "_") && !inputName.ends_with("label");
+}
+
+/// Marks the inputs of `node` that its subgraphs use as weights.
+void markSubgraphWeights(const Node &node, std::vector<bool> &isWeight) {
+  for (auto [inputs, subgraph] : llvm::zip(bindSubgraphs(node), node.subgraphs)) {
+    const int64_t *input = inputs.begin();
+    for (auto [inner, innerIsWeight] : llvm::zip(subgraph.nodes, findWeights(subgraph)))
+      if (inner.isVariable())
+        if (uint32_t outer = node.inputs[*input++].node; innerIsWeight)
+          isWeight[outer] = true;
+  }
 }
 
 } // namespace
@@ -64,6 +76,7 @@ std::vector<bool> findWeights(const Graph &graph) {
     const Node &node = graph.nodes[id];
     if (node.isVariable() && isMarkedAsWeight(node))
       isWeight[id] = true;
+    markSubgraphWeights(node, isWeight);
     for (auto [position, input] : llvm::enumerate(node.inputs))
       if (takesWeight(node, position, graph.nodes[input.node].name) ||
           (isWeight[id] && node.op == "amp_cast"))

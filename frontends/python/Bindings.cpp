@@ -1,6 +1,7 @@
 // The `remx._native` extension. remx/__init__.py is its public face, and _native.pyi its types.
 #include "frontends/arrays/Params.h"
 #include "frontends/python/Callable.h"
+#include "frontends/python/Custom.h"
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
@@ -146,7 +147,14 @@ void bindError(nb::module_ &module) {
     try {
       std::rethrow_exception(thrown);
     } catch (const Error &error) {
-      PyErr_SetObject(static_cast<PyObject *>(type), toText(error.what()).ptr());
+      nb::object raised = nb::handle(static_cast<PyObject *>(type))(toText(error.what()));
+      nb::object cause = takeCustomException(error.what());
+      // KeyboardInterrupt and SystemExit are not failures of the model.
+      if (cause && !PyErr_GivenExceptionMatches(cause.ptr(), PyExc_Exception))
+        raised = cause;
+      else if (cause)
+        raised.attr("__cause__") = cause;
+      PyErr_SetObject(raised.type().ptr(), raised.ptr());
     }
   };
   nb::register_exception_translator(translate, nb::object(module.attr("Error")).release().ptr());
@@ -160,6 +168,7 @@ NB_MODULE(_native, module) {
   importNumPy();
   bindError(module);
   bindModel(module);
+  bindCustom(module);
   module.attr("version") = remx_version();
 
   nb::class_<Buffer>(module, "Buffer")

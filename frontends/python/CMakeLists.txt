@@ -6,10 +6,11 @@ find_package(nanobind REQUIRED CONFIG)
 # With its parent on PYTHONPATH, `import remx` works from the build tree.
 set(package ${PROJECT_BINARY_DIR}/python/remx)
 
-nanobind_add_module(remx_python NOMINSIZE NB_SUPPRESS_WARNINGS Bindings.cpp Callable.cpp NumPy.cpp)
+nanobind_add_module(remx_python NOMINSIZE NB_SUPPRESS_WARNINGS
+  Bindings.cpp Callable.cpp Custom.cpp NumPy.cpp)
 target_link_libraries(remx_python PRIVATE remx_compiler remx_arrays Python::NumPy)
 set_target_properties(remx_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 
-foreach(file __init__.py _native.pyi _options.py py.typed)
+foreach(file __init__.py _custom.py _native.pyi _options.py py.typed)
   configure_file(remx/${file} ${package}/${file} COPYONLY)
 endforeach()

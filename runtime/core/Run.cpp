@@ -1,5 +1,6 @@
 #include "runtime/core/Run.h"
 
+#include "runtime/core/CustomCall.h"
 #include "runtime/core/FloatMode.h"
 #include "runtime/core/Inputs.h"
 #include "runtime/core/Tensor.h"
@@ -11,6 +12,7 @@
 #include <chrono>
 #include <cstring>
 #include <exception>
+#include <optional>
 
 using namespace remx::runtime;
 
@@ -64,8 +66,7 @@ struct abi::Run final : plugin::Host {
         stepSeconds(stepSeconds), context(module.contexts().take()) {}
 
   ~Run() {
-    if (holdsPool)
-      ThreadPool::get().release();
+    releasePool();
     context->buffers.clear();
     module.contexts().give(std::move(context));
   }
@@ -81,7 +82,7 @@ struct abi::Run final : plugin::Host {
     if (isFenced())
       fenceInputs();
 
-    KernelFloatMode mode;
+    floatMode.emplace();
     int64_t result =
         module.entry()(&table, this, context->inputPointers.data(), module.weights().data());
     if (result == 0 && !failure && std::ranges::count(outputs, nullptr) == 0)
@@ -162,6 +163,17 @@ private:
     return 0;
   }
 
+  int64_t callCustom(int64_t step, int64_t custom, const int64_t *frame) {
+    Stopwatch stopwatch(secondsOf(step));
+    // The user's code may take long, or run a model of its own.
+    releasePool();
+    floatMode.reset();
+    withErrorSource(fmt::format("node '{}' (Custom)", module.manifest().steps.at(step).layers),
+                    [&] { runCustom(module.manifest().customs.at(custom), frame); });
+    floatMode.emplace();
+    return 0;
+  }
+
   void reject(int64_t guard) {
     failure = std::make_exception_ptr(
         Error(REMX_ERROR_SHAPE, describeRejection(module.manifest(), inputs, guard)));
@@ -185,6 +197,11 @@ private:
   /// The pool is taken at the first kernel that wants it and kept to the end of the run, so that
   /// concurrent runs do not evict each other's data from the workers' caches.
   bool holdPool() { return holdsPool = holdsPool || ThreadPool::get().tryAcquire(); }
+
+  void releasePool() {
+    if (std::exchange(holdsPool, false))
+      ThreadPool::get().release();
+  }
 
   double *secondsOf(size_t step) const {
     return stepSeconds && step < module.manifest().steps.size() ? stepSeconds + step : nullptr;
@@ -218,6 +235,7 @@ private:
   std::byte *scratch = nullptr;
   size_t scratchStride = 0;
   bool holdsPool = false;
+  std::optional<KernelFloatMode> floatMode;
   std::exception_ptr failure;
 };
 
@@ -229,6 +247,7 @@ constinit const abi::HostTable abi::Run::table = {
     .launch = guarded<&Run::launch, int64_t, Kernel, const int64_t *, int64_t, int64_t>,
     .callLibrary = guarded<&Run::callLibrary, int64_t, int64_t, const int64_t *>,
     .reject = guarded<&Run::reject, int64_t>,
+    .callCustom = guarded<&Run::callCustom, int64_t, int64_t, const int64_t *>,
 };
 
 void runtime::runModule(const LoadedModule &module, const InputList &inputs,

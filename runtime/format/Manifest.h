@@ -40,6 +40,14 @@ struct StepInfo {
   int64_t flops = 0;
 };
 
+/// One call of a user-defined operator.
+struct CustomInfo {
+  std::string opType;
+  /// The node's attributes.
+  std::vector<std::string> keys, values;
+  std::vector<TensorInfo> inputs, outputs;
+};
+
 struct Manifest {
   /// "x86_64" or "aarch64".
   std::string architecture;
@@ -53,6 +61,7 @@ struct Manifest {
   /// For each shape check, a sentence that says what it needs and which node needs it.
   std::vector<std::string> guards;
   std::vector<StepInfo> steps;
+  std::vector<CustomInfo> customs;
 };
 
 } // namespace remx::format

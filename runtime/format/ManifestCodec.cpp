@@ -20,6 +20,9 @@ auto fields(MaybeConst<TensorInfo> auto &tensor) {
 auto fields(MaybeConst<StepInfo> auto &step) {
   return std::tie(step.layers, step.algorithm, step.flops);
 }
+auto fields(MaybeConst<CustomInfo> auto &custom) {
+  return std::tie(custom.opType, custom.keys, custom.values, custom.inputs, custom.outputs);
+}
 auto fields(MaybeConst<Manifest> auto &manifest) {
   return std::tie(manifest.architecture, manifest.cpu, manifest.features, manifest.libraries,
                   manifest.inputs, manifest.outputs, manifest.guards, manifest.steps);
@@ -80,6 +83,9 @@ struct Decoder {
 std::vector<std::byte> encodeManifest(const Manifest &manifest) {
   Encoder encoder;
   encoder.put(manifest);
+  // Only a module that needs `callCustom` is then refused by a runtime that lacks it.
+  if (!manifest.customs.empty())
+    encoder.put(manifest.customs);
   return std::move(encoder.bytes);
 }
 
@@ -87,6 +93,8 @@ Manifest decodeManifest(std::span<const std::byte> bytes) {
   Decoder decoder{Cursor(bytes)};
   Manifest manifest;
   decoder.get(manifest);
+  if (decoder.cursor.remaining() >= sizeof(uint64_t))
+    decoder.get(manifest.customs);
   if (size_t extra = decoder.cursor.remaining())
     throwError(REMX_ERROR_FORMAT, "{} bytes follow its last field", extra);
   return manifest;

@@ -7,22 +7,19 @@ import numpy as np
 import pytest
 
 import remx
-from reference import agreement, catalog, graphs
+from reference import agreement, catalog, custom, graphs
 from reference.remote import RemoteError
 from small_graph import Checkpoint, assert_alive, assert_matches
 
 DETECTION = "needs detection post-processing"
-CUSTOM = "calls Python code through Custom, and that code is not in the model"
 FORK = "uses an operator that stock MXNet lacks"
 INT8 = "is quantised to int8"
 
 # Models that do not run whole: an operator that stops each, and why. The float ones are still
 # tested up to the cut that tools/reference/models.toml or their about.json gives.
 LEFT_OUT = {
-    "captcha-lstm-warpctc": ("WarpCTC", FORK),
-    "crnn-gru-warpctc": ("WarpCTC", FORK),
     "deep3d": ("DepthDot", FORK),
-    "faster-rcnn-face-r50": ("Custom", CUSTOM),
+    "faster-rcnn-face-r50": ("ROIPooling", DETECTION),
     "gluoncv-maskrcnn-r18": ("argsort", f"{DETECTION} and ordering operators"),
     "gluoncv-ssd512-r50": ("box_nms", DETECTION),
     "int8-fcn-r101": ("_sg_mkldnn_conv", INT8),
@@ -33,7 +30,6 @@ LEFT_OUT = {
     "int8-wide-deep": ("SliceSplitEmbeddingConcatFuse", f"{INT8} and {FORK}"),
     "lightcnn-moon": ("MoonOutput", FORK),
     "mobilenet-v1-channelwise": ("ChannelwiseConvolution", FORK),
-    "sockeye-transformer": ("Custom", CUSTOM),
     "ssd-sagemaker-r50": ("MultiBoxDetection", DETECTION),
     "ssd300-vgg-09": ("MultiBoxTarget", DETECTION),
     "yolov3-mobilefacedet": ("box_nms", DETECTION),
@@ -74,6 +70,7 @@ class ReferenceRun:
 
 @pytest.fixture(scope="module", params=runnable_models())
 def reference(request, oracle, tmp_path_factory):
+    custom.register_all(remx.register_custom)
     folder = tmp_path_factory.mktemp("model")
     yield ReferenceRun(oracle, request.param, folder)
     shutil.rmtree(folder)
@@ -88,7 +85,13 @@ def test_saved_module_matches_mxnet_down_to_the_logits(reference, remx_run, tmp_
     module = reference.checkpoint.compile(
         tmp_path / "model.remx", shapes=reference.model.shapes, outputs=reference.names
     )
-    assert_matches(remx_run(module, reference.checkpoint.inputs), reference.results)
+    inputs = reference.checkpoint.inputs
+    # remx-run has no way to register an operator.
+    callbacks = any(
+        step["algorithm"].startswith("custom") for step in remx.inspect(module)["steps"]
+    )
+    results = remx.load(module).run(inputs) if callbacks else remx_run(module, inputs)
+    assert_matches(results, reference.results)
 
 
 @pytest.mark.parametrize("name", LEFT_OUT)
@@ -101,7 +104,7 @@ def test_model_left_out_names_its_unsupported_operator(name, published, oracle, 
         oracle.write_params({"arg:unused": np.zeros(1, np.float32)}, params)
     with pytest.raises(remx.Error, match=operator) as failure:
         remx.compile(model.symbol, params=params, shapes=model.shapes)
-    assert failure.match("user-defined" if operator == "Custom" else "support")
+    assert failure.match("support")
 
 
 @pytest.mark.parametrize("name", BROKEN_IN_MXNET)

@@ -72,7 +72,7 @@ def foreign_branch(request, mlp):
         nodes = document["nodes"]
         source = [node["name"] for node in nodes].index("relu1")
         document["heads"].append([len(nodes), 0, 0])
-        attributes = {"op_type": "proposal"}
+        attributes = {"op_type": "never_registered"}
         nodes.append(
             {"op": request.param, "name": "rois", "attrs": attributes, "inputs": [[source, 0, 0]]}
         )

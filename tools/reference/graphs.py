@@ -50,6 +50,9 @@ def cut(graph: Graph, outputs: Sequence[str] | None) -> Graph:
     """Keeps what `outputs` need (the heads, by default), and gives each loss head a bare label."""
     nodes = [dict(node) for node in graph["nodes"]]
     for index, node in enumerate(graph["nodes"]):
+        if node["op"] == "WarpCTC":
+            # Stock MXNet lacks this plug-in, whose forward pass is a softmax.
+            nodes[index] = {"op": "softmax", "name": node["name"], "inputs": node["inputs"][:1]}
         if node["op"] in _LOSS_HEADS:
             nodes[index]["inputs"] = [node["inputs"][0], [len(nodes), 0]]
             nodes.append({"op": "null", "name": f"{UNREAD_LABEL}{index}", "inputs": []})

@@ -7,9 +7,12 @@ from typing import Any
 
 import mxnet as mx
 
-from reference import graphs, seeding, symbols
+from reference import custom, graphs, seeding, symbols
 from reference.agreement import Array
 from reference.nodes import to_mxnet
+
+for _name, _definition in custom.OPERATORS.items():
+    custom.register_with_mxnet(mx, _name, _definition)
 
 
 def write_symbol(outputs: list[symbols.Symbol], path: Path) -> None:
@@ -31,6 +34,11 @@ def write_zoo_symbol(name: str, path: Path) -> None:
 def write_cut_symbol(source: Path, outputs: Sequence[str] | None, path: Path) -> None:
     """Saves the part of a graph that `outputs` need."""
     path.write_text(json.dumps(graphs.cut(graphs.read(source), outputs), indent=1))
+
+
+def partition(symbol: Path, backend: str) -> None:
+    """Rewrites a saved graph with the fused operators of `backend`."""
+    mx.sym.load(str(symbol)).get_backend_symbol(backend).save(str(symbol))
 
 
 def write_params(arrays: Mapping[str, Array], path: Path) -> None:

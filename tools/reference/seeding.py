@@ -22,6 +22,8 @@ _NORMS = {"BatchNorm", "LayerNorm", "InstanceNorm"}
 
 def seed_weights(symbol: Any, given: Mapping[str, Array], seed: int) -> dict[str, Array]:
     """Returns a value for each variable of `symbol` that is neither `given` nor a label."""
+    if given.keys() >= set(symbol.list_inputs()):
+        return {}
     rng = np.random.default_rng(seed)
     graph = ShapedGraph(symbol, given)
     nodes = graph.nodes

@@ -7,6 +7,8 @@ gets is the one MXNet writes:
     y = sym.contrib.div_sqrt_dim(sym.FullyConnected(x, num_hidden=8) + 1)
 """
 
+import functools
+import inspect
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -49,6 +51,19 @@ class Symbol:
         return Symbol(operator.methodcaller("as_np_ndarray"), (self,))
 
 
+@dataclass(eq=False)
+class Traced:
+    """A function for MXNet to call, such as the body of a loop."""
+
+    parameters: list[Symbol]
+    result: object
+
+
+def traced(function: Callable[..., object]) -> Traced:
+    parameters = [Symbol(name, ()) for name in inspect.signature(function).parameters]
+    return Traced(parameters, function(*parameters))
+
+
 @dataclass(frozen=True)
 class _Namespace:
     path: tuple[str, ...] = ()
@@ -69,7 +84,13 @@ def replay(outputs: list[Symbol], api: Any) -> list[Any]:
     """Makes the recorded calls on `api`, each once however many consumers it has."""
     built: dict[Symbol, Any] = {}
 
+    def apply(function: Traced, *arguments: object) -> Any:
+        built.update(zip(function.parameters, arguments, strict=True))
+        return build(function.result)
+
     def build(value: object) -> Any:
+        if isinstance(value, Traced):
+            return functools.partial(apply, value)
         if isinstance(value, list | tuple):
             return type(value)(map(build, value))
         if not isinstance(value, Symbol):

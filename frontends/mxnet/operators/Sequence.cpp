@@ -11,19 +11,20 @@ Outputs rnn(Call &call) {
   auto mode = call.choice<mx::RnnMode>(
       "mode", {{"rnn_relu", Relu}, {"rnn_tanh", Tanh}, {"lstm", Lstm}, {"gru", Gru}});
   // Dropout is off at inference, and `state_outputs` only makes the final states visible.
-  call.ignore({"p", "state_outputs", "lstm_state_clip_nan"});
-  for (StringRef key : {"projection_size", "lstm_state_clip_min", "lstm_state_clip_max"})
-    call.demand(key, !call.has(key));
+  call.ignore({"p", "state_outputs"});
   SmallVector<Value> states{call.input(2)};
   if (mode == Lstm)
     states.push_back(call.input(3));
-  call.demand("use_sequence_length",
-              !call.inputIf(call.flag("use_sequence_length"), 2 + states.size()));
-  return {call.builder
-              .create<mx::RnnOp>(call.unknown(), call.unknowns(states.size()), mode, call.input(),
-                                 call.input(1), states, call.integer("state_size"),
-                                 call.integer("num_layers"), call.flag("bidirectional"))
-              .getResults()};
+  auto bound = [&](StringRef key) {
+    return call.has(key) ? call.builder.getF64FloatAttr(call.real(key)) : FloatAttr();
+  };
+  auto op = call.builder.create<mx::RnnOp>(
+      call.unknown(), call.unknowns(states.size()), mode, call.input(), call.input(1), states,
+      call.inputIf(call.flag("use_sequence_length"), 2 + states.size()), call.integer("state_size"),
+      call.integer("num_layers"), call.flag("bidirectional"),
+      call.optionalInteger("projection_size"), bound("lstm_state_clip_min"),
+      bound("lstm_state_clip_max"), call.flag("lstm_state_clip_nan"));
+  return {op.getResults()};
 }
 
 std::vector<std::string> rnnOutputs(const Node &node) {
@@ -57,6 +58,22 @@ Value sequenceReverse(Call &call) {
   return call.make<mx::ReverseOp>(call.input(), Ints{0});
 }
 
+Value ctcLoss(Call &call) {
+  bool hasInputLengths = call.flag("use_data_lengths");
+  Value logarithms = call.make<mx::SoftmaxOp>(call.input(), Value(), /*axis=*/-1, /*onward=*/false,
+                                              /*log=*/true);
+  return call.make<mx::CtcLossOp>(
+      logarithms, call.input(1), call.inputIf(hasInputLengths, 2),
+      call.inputIf(call.flag("use_label_lengths"), hasInputLengths ? 3 : 2),
+      call.choice<bool>("blank_label", {{"first", false}, {"last", true}}, "first"));
+}
+
+/// The plug-in's forward pass is a softmax; only its gradient reads the labels.
+Value warpCtc(Call &call) {
+  call.ignore({"input_length", "label_length"});
+  return call.make<mx::SoftmaxOp>(call.input(), Value(), /*axis=*/-1);
+}
+
 } // namespace
 
 std::vector<Operator> sequenceOperators() {
@@ -65,6 +82,10 @@ std::vector<Operator> sequenceOperators() {
       {"SequenceMask _npx_sequence_mask", sequenceMask},
       {"SequenceLast _npx_sequence_last", sequenceLast},
       {"SequenceReverse _npx_sequence_reverse", sequenceReverse},
+      {.names = "CTCLoss ctc_loss _contrib_CTCLoss _contrib_ctc_loss _npx_ctc_loss",
+       .import = ctcLoss,
+       .outputs = [](const Node &) { return numberedOutputs(1); }},
+      {"WarpCTC", warpCtc, {Slot::Through, Slot::Label}},
   };
 }
 

@@ -15,6 +15,7 @@ from typing import Any, Unpack
 from numpy.typing import NDArray
 
 from remx import _native
+from remx._custom import register_custom
 from remx._native import Error, Model
 from remx._options import Options, StrPath, to_settings
 
@@ -27,6 +28,7 @@ __all__ = [
     "inspect",
     "load",
     "load_params",
+    "register_custom",
 ]
 __version__ = _native.version
 

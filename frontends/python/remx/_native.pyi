@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
@@ -38,3 +38,6 @@ class Buffer:
 def compile(model: Path, settings: _Settings, /) -> Buffer: ...  # noqa: A001
 def inspect(model: Path, settings: _Settings, /) -> Buffer: ...
 def load_params(model: Path, settings: _Settings, /) -> dict[str, NDArray[Any]]: ...
+def register_custom(
+    op_type: str, describe: Callable[..., object], run: Callable[..., object], outputs: list[str], /
+) -> None: ...

@@ -41,6 +41,9 @@ struct HostTable {
   int64_t (*callLibrary)(Run *, int64_t step, int64_t routine, const int64_t *frame);
   /// Reports that the shapes fail the manifest's guard number `guard`.
   void (*reject)(Run *, int64_t guard);
+  /// Runs the manifest's user-defined operator number `custom`. `frame` holds the address of each
+  /// input and output, then the extents of each. Zero on success.
+  int64_t (*callCustom)(Run *, int64_t step, int64_t custom, const int64_t *frame);
 };
 
 /// The host program, at offset 0 of a module's code. Returns zero on success.

@@ -36,6 +36,8 @@ typedef enum remx_status {
   REMX_ERROR_MEMORY = 7,
   /// A defect in remx or in a library that it calls.
   REMX_ERROR_INTERNAL = 8,
+  /// A user-defined operator (custom.h) failed.
+  REMX_ERROR_CALLBACK = 9,
 } remx_status;
 
 /// The message of the calling thread's latest failure, or "". Valid until that thread's next

@@ -1,0 +1,269 @@
+// Imports loops, branches, the operators that only wrap a subgraph, and user-defined ones.
+#include "frontends/mxnet/Call.h"
+#include "frontends/mxnet/Subgraphs.h"
+#include "frontends/mxnet/Translate.h"
+#include "runtime/core/CustomCall.h"
+
+using namespace mlir;
+
+namespace remx::mxnet {
+namespace {
+
+using Values = SmallVector<Value>;
+
+/// For each subgraph, the values that the node gives its variables. Empty after a refusal.
+std::vector<Values> subgraphArguments(Call &call) {
+  call.ignore({"remain_locs", "cond_input_locs", "func_input_locs", "then_input_locs",
+               "else_input_locs", "num_outputs"});
+  ValueRange inputs = call.node.inputs.empty() ? ValueRange() : call.inputs();
+  std::vector<Values> arguments;
+  for (const Ints &binding : bindSubgraphs(call.node))
+    arguments.push_back(llvm::map_to_vector(binding, [&](int64_t x) { return inputs[x]; }));
+  return arguments;
+}
+
+Outputs malformed(Call &call) {
+  call.refuse("its subgraphs are missing, or do not fit its inputs and attributes");
+  return ValueRange();
+}
+
+bool allBelow(const Ints &positions, size_t count) {
+  return llvm::all_of(positions, [&](int64_t position) { return size_t(position) < count; });
+}
+
+/// Fills `region` with what `body` builds from `count` arguments.
+void fill(Call &call, Region &region, size_t count, function_ref<Values(ValueRange)> body) {
+  OpBuilder::InsertionGuard guard(call.builder);
+  Block *block = call.builder.createBlock(&region, {}, call.unknowns(count),
+                                          SmallVector<Location>(count, call.builder.getLoc()));
+  call.builder.create<mx::YieldOp>(body(block->getArguments()));
+}
+
+/// Imports subgraph `number` with `own[k]` for its variable `variables[k]`, unless that is
+/// negative.
+Values translateWith(Call &call, size_t number, Values arguments, const Ints &variables,
+                     ValueRange own) {
+  for (auto [variable, value] : llvm::zip(variables, own))
+    if (variable >= 0)
+      arguments[variable] = value;
+  return translateSubgraph(call, number, arguments);
+}
+
+Outputs foreach (Call &call) {
+  std::vector<Values> arguments = subgraphArguments(call);
+  Ints variables = call.tuple("in_data_locs");
+  size_t sequences = variables.size();
+  variables.append(call.tuple("in_state_locs", Ints()));
+  size_t states = variables.size() - sequences;
+  auto stacked = size_t(call.integer("num_out_data"));
+  // MXNet 2.0 leaves out the inputs of the states that the body does not read.
+  Ints sources = call.tuple("in_state_index", llvm::to_vector<4>(llvm::seq(int64_t(states))));
+  size_t outputs = arguments.empty() ? 0 : call.node.subgraphs[0].heads.size();
+  if (arguments.empty() || sequences == 0 || stacked > outputs || sources.size() != states ||
+      !allBelow(sources, outputs - stacked))
+    return malformed(call);
+
+  // The body's outputs in the op's order. An unread state is stacked, and its last row taken.
+  Ints order;
+  for (int64_t output : llvm::seq(int64_t(outputs)))
+    if (!llvm::is_contained(sources, output - int64_t(stacked)))
+      order.push_back(output);
+  for (int64_t source : sources)
+    order.push_back(int64_t(stacked) + source);
+
+  auto op = call.builder.create<mx::ForeachOp>(call.unknowns(order.size()),
+                                               call.inputs().take_front(sequences),
+                                               call.inputs().slice(sequences, states));
+  fill(call, op.getStep(), variables.size(), [&](ValueRange own) -> Values {
+    Values results = translateWith(call, 0, arguments[0], variables, own);
+    return llvm::map_to_vector(order, [&](int64_t output) { return results[output]; });
+  });
+  Values results(outputs);
+  for (auto [position, output] : llvm::enumerate(order)) {
+    results[output] = op.getResult(position);
+    if (size_t(output) >= stacked && position < order.size() - states)
+      results[output] = call.make<mx::SqueezeOp>(call.slice(results[output], 0, -1, std::nullopt),
+                                                 call.builder.getDenseI64ArrayAttr(0));
+  }
+  return ValueRange(results);
+}
+
+Outputs whileLoop(Call &call) {
+  std::vector<Values> arguments = subgraphArguments(call);
+  Ints inBody = call.tuple("func_var_locs");
+  int64_t limit = call.integer("max_iterations");
+  int64_t outputs = call.integer("num_out_data") + std::ssize(inBody);
+  if (arguments.empty() || !allBelow(inBody, arguments[1].size()) ||
+      outputs != std::ssize(call.node.subgraphs[1].heads))
+    return malformed(call);
+
+  // The condition sees a state where it reads the same input of the node as the body does.
+  std::vector<Ints> bindings = bindSubgraphs(call.node);
+  Values states;
+  Ints inCondition;
+  for (int64_t variable : inBody) {
+    states.push_back(arguments[1][variable]);
+    inCondition.push_back(bindings[0].rend() -
+                          llvm::find(llvm::reverse(bindings[0]), bindings[1][variable]) - 1);
+  }
+  auto op = call.builder.create<mx::WhileOp>(call.unknowns(outputs), states, limit);
+  fill(call, op.getCondition(), states.size(),
+       [&](ValueRange own) { return translateWith(call, 0, arguments[0], inCondition, own); });
+  fill(call, op.getStep(), states.size(),
+       [&](ValueRange own) { return translateWith(call, 1, arguments[1], inBody, own); });
+  return ValueRange(op.getResults());
+}
+
+Outputs cond(Call &call) {
+  std::vector<Values> arguments = subgraphArguments(call);
+  if (arguments.empty())
+    return malformed(call);
+  auto op = call.builder.create<mx::CondOp>(call.unknowns(call.node.subgraphs[1].heads.size()),
+                                            translateSubgraph(call, 0, arguments[0]).front());
+  for (size_t branch : {1, 2})
+    fill(call, op->getRegion(branch - 1), 0,
+         [&](ValueRange) { return translateSubgraph(call, branch, arguments[branch]); });
+  return ValueRange(op.getResults());
+}
+
+std::vector<std::string> controlOutputs(const Node &node) {
+  return unnamedOutputs(node.subgraphs.empty() ? 1 : node.subgraphs.back().heads.size());
+}
+
+Outputs inlined(Call &call) {
+  std::vector<Values> arguments = subgraphArguments(call);
+  if (arguments.empty())
+    return malformed(call);
+  return ValueRange(translateSubgraph(call, 0, arguments[0]));
+}
+
+Outputs cachedOp(Call &call) {
+  call.ignore({"static_alloc", "static_shape", "inline_limit", "forward_bulk_size",
+               "backward_bulk_size", "data_indices", "param_indices", "subgraph", "is_dynamic"});
+  return inlined(call);
+}
+
+std::vector<std::string> cachedOutputs(const Node &node) {
+  return node.subgraphs.empty() ? unnamedOutputs(1) : outputNames(node.subgraphs[0]);
+}
+
+/// An operator that MKLDNN or oneDNN has fused, and which `unfused` imports. Its other attributes
+/// repeat what that finds in the subgraph, or matter only when it is quantised.
+ImportFn fused(ImportFn unfused) {
+  return [unfused = std::move(unfused)](Call &call) -> Outputs {
+    call.ignoreAll();
+    if (call.flag("quantized")) {
+      call.demand("quantized", false);
+      call.inputs();
+      return ValueRange();
+    }
+    Outputs outputs = unfused(call);
+    if (call.has("enabled_float_output") && !outputs.empty()) {
+      Builder &types = call.builder;
+      outputs[0] =
+          call.make<mx::CastOp>(outputs[0], call.choice<Type>("enabled_float_output",
+                                                              {{"float32", types.getF32Type()},
+                                                               {"float16", types.getF16Type()},
+                                                               {"bfloat16", types.getBF16Type()}}));
+    }
+    return outputs;
+  };
+}
+
+/// The last axis of `tensor`, of shape (N, T, `parts` * heads * d), holds projections one after
+/// another. Returns one of them as (N, heads, T, d).
+Value projection(Call &call, Value tensor, int64_t part, int64_t parts) {
+  int64_t heads = call.integer("heads");
+  if (heads <= 0)
+    call.demand("heads", !call.has("heads"));
+  Value split = call.reshape(tensor, {mx::Copy, mx::Copy, parts, heads, mx::Infer});
+  Value chosen =
+      call.reshape(call.slice(split, 2, part, part + 1), {mx::Copy, mx::Copy, mx::Merge, mx::Copy});
+  return call.transpose(chosen, {0, 2, 1, 3});
+}
+
+Value scores(Call &call, Value queries, Value keys) {
+  return call.make<mx::BatchDotOp>(queries, keys, /*transposeA=*/false, /*transposeB=*/true);
+}
+
+Value separateScores(Call &call) {
+  Value queries = projection(call, call.input(), 0, 1);
+  return scores(call, queries, projection(call, call.input(1), 0, 1));
+}
+
+// MXNet 1.x gives the next two a subgraph. In 2.0 they have none, and are batch-major.
+
+Outputs selfScores(Call &call) {
+  if (!call.node.subgraphs.empty())
+    return inlined(call);
+  call.demand("heads", call.graph.version >= 20000);
+  Value queries = projection(call, call.input(), 0, 3);
+  return scores(call, queries, projection(call, call.input(), 1, 3));
+}
+
+Outputs selfValues(Call &call) {
+  if (!call.node.subgraphs.empty())
+    return inlined(call);
+  call.demand("heads", call.graph.version >= 20000);
+  Value mixed = call.make<mx::BatchDotOp>(call.input(), projection(call, call.input(1), 2, 3));
+  return call.reshape(call.transpose(mixed, {0, 2, 1, 3}), {mx::Copy, mx::Copy, mx::Merge});
+}
+
+Value scaledPower(Call &call) {
+  call.ignore({"exp_is_int", "mul_is_int"});
+  Value power =
+      call.make<mx::ScalarOp>(mx::BinaryKind::Power, call.input(), call.single("exponent", 1));
+  return call.scale(power, call.single("multiplier", 1));
+}
+
+const remx_custom_operator *registrationOf(const Node &node) {
+  return remx_custom_find(node.find("op_type").value_or("").str().c_str());
+}
+
+std::vector<std::string> customOutputs(const Node &node) {
+  const remx_custom_operator *found = registrationOf(node);
+  if (!found)
+    return unnamedOutputs(1);
+  return {found->output_names, found->output_names + found->output_count};
+}
+
+Outputs custom(Call &call) {
+  call.ignoreAll();
+  StringRef opType = call.node.find("op_type").value_or("");
+  if (!registrationOf(call.node))
+    call.refuse(runtime::describeUnregistered(opType));
+  SmallVector<StringRef> keys;
+  SmallVector<StringRef> values;
+  for (const auto &[key, value] : call.node.attributes)
+    if (key != "op_type") {
+      keys.push_back(key);
+      values.push_back(value);
+    }
+  auto op = call.builder.create<mx::CustomOp>(
+      call.unknowns(customOutputs(call.node).size()), opType,
+      call.node.inputs.empty() ? ValueRange() : call.inputs(), call.builder.getStrArrayAttr(keys),
+      call.builder.getStrArrayAttr(values));
+  return ValueRange(op.getResults());
+}
+
+} // namespace
+
+std::vector<Operator> controlOperators() {
+  return {
+      {"_foreach _npx_foreach", foreach, {}, controlOutputs},
+      {"_while_loop _npx_while_loop", whileLoop, {}, controlOutputs},
+      {"_cond _npx_cond", cond, {}, controlOutputs},
+      {"_CachedOp", cachedOp, {}, cachedOutputs},
+      {"_sg_mkldnn_conv _sg_onednn_conv", fused(inlined)},
+      {"_sg_mkldnn_fully_connected _sg_onednn_fully_connected", fused(inlined)},
+      {"_sg_onednn_batch_dot", fused(inlined)},
+      {"_sg_onednn_batch_norm", fused(inlined)},
+      {"_sg_mkldnn_selfatt_qk _sg_onednn_selfatt_qk_split", fused(selfScores)},
+      {"_sg_onednn_selfatt_qk", fused(separateScores)},
+      {"_sg_mkldnn_selfatt_valatt _sg_onednn_selfatt_valatt", fused(selfValues)},
+      {"_sg_pow_mul_scalar", scaledPower},
+      {"Custom _npi_Custom", custom, {}, customOutputs},
+  };
+}
+
+} // namespace remx::mxnet
