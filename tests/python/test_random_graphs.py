@@ -44,7 +44,9 @@ def faulty(rng):
     bias = Value("bias", WEIGHT, (rng.standard_normal(5, np.float32),) * 3)
     bounded = node("tanh", np.tanh, node("broadcast_add", np.add, x, bias))
     result = node("elemwise_mul", np.multiply, node("sinh", np.cosh, bounded), x)
-    return Case((node("exp", np.exp, bounded), result), {"precision": "strict"}, "end")
+    return Case(
+        (node("exp", np.exp, bounded), result), {"precision": "strict"}, {"REMX_GUARD_PAGES": "end"}
+    )
 
 
 def test_mismatch_shrinks_to_the_faulty_node(comparer, faulty, tmp_path):

@@ -5,6 +5,7 @@ import signal
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import remx
 from random_graphs.case import Case
@@ -21,15 +22,14 @@ class Failure:
 
 def attempt(case: Case) -> Failure | None:
     signal.setitimer(signal.ITIMER_PROF, MOST_CPU_SECONDS)
-    os.environ["REMX_GUARD_PAGES"] = case.guard_pages
     try:
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, case.environment):
             model = remx.compile(**case.write_model(Path(folder)))
-        for trial in case.trials:
-            actual = model.run(case.inputs(trial))
-            expected = case.expected(trial)
-            if problems := agreement.differences(actual, expected, agreement.MODEL_TOLERANCE):
-                return Failure("mismatch", f"trial {trial}: {'; '.join(problems)}")
+            results = [model.run(case.inputs(trial)) for trial in case.trials]
     except remx.Error as error:
         return Failure("error", str(error))
+    for trial, actual in enumerate(results):
+        expected = case.expected(trial)
+        if problems := agreement.differences(actual, expected, agreement.MODEL_TOLERANCE):
+            return Failure("mismatch", f"trial {trial}: {'; '.join(problems)}")
     return None

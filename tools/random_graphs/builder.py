@@ -138,7 +138,9 @@ class Builder:
         exact = [run([x.arrays[trial] for x in operands]) for trial in range(self.trials)]
         for array in itertools.chain(*exact):
             need(array.ndim > 0 and 0 < array.size <= MOST_ELEMENTS)
-            need(np.abs(array.astype(np.float64)).max() < 1e4)
+            # remx flushes denormals to zero.
+            largest = np.abs(array.astype(np.float64)).max()
+            need(largest == 0 or 1e-20 < largest < 1e4)
         noisy = [run([self._noisy[x][k] for x in operands]) for k in range(2 * self.trials)]
         for k, results in enumerate(noisy):
             need(not agreement.differences(results, exact[k // 2], agreement.MODEL_TOLERANCE / 3))

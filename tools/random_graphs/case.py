@@ -49,8 +49,8 @@ class Value:
 @dataclass(frozen=True)
 class Case:
     outputs: tuple[Value, ...]
-    options: Mapping[str, Any] = field(default_factory=dict)
-    guard_pages: str = ""
+    options: Mapping[str, str] = field(default_factory=dict)
+    environment: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def trials(self) -> range:
@@ -107,7 +107,7 @@ class Case:
             "attrs": {"mxnet_version": ["int", 10901]},
         }
         inputs = self.variables(INPUT)
-        arguments = {
+        arguments: dict[str, Any] = {
             "path": folder / "model-symbol.json",
             "shapes": {value.name: value.shape for value in inputs},
             # An extent that is typically 1 would be taken to broadcast.
@@ -143,6 +143,7 @@ class Case:
             shape = ",".join(map(str, value.shape))
             lines.append(f"{value.name} = {call.removesuffix('()')}: {value.dtype}[{shape}]")
         lines.append(f"return {', '.join(value.name for value in self.outputs)}")
-        if settings := {**self.options, "guard_pages": self.guard_pages}.items():
-            lines += [f"with {key}={setting}" for key, setting in settings if setting]
+        lines += [
+            f"with {key}={text}" for key, text in {**self.options, **self.environment}.items()
+        ]
         return "\n".join(lines)

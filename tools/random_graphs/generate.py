@@ -9,6 +9,10 @@ from random_graphs.builder import Builder, UnfitError, need
 from random_graphs.case import Case, Value
 from random_graphs.steps import FAMILIES
 
+# The cost model would seldom choose these for tensors as small as those here.
+TECHNIQUES = """winograd late-weights planar paired skip-zeros space-to-depth taps-as-filters
+    split-depth chain"""
+
 
 def generate(seed: int, targets: Sequence[str]) -> Case:
     rng = np.random.default_rng(seed)
@@ -38,7 +42,12 @@ def generate(seed: int, targets: Sequence[str]) -> Case:
         "precision": g.pick("f32", "f32", "f32", "strict"),
         "libraries": g.pick("auto", "auto", "auto", "none", "onednn"),
     }
-    return Case(outputs, options, guard_pages=g.pick("", "", "start", "end"))
+    environment = {}
+    if g.flag():
+        environment["REMX_GUARD_PAGES"] = g.pick("start", "end")
+    if g.flag():
+        environment["REMX_FORCE"] = ",".join(rng.permutation(TECHNIQUES.split())[: g.between(1, 4)])
+    return Case(outputs, options, environment)
 
 
 def _first_input(g: Builder) -> Value:

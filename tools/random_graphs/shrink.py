@@ -1,7 +1,7 @@
 """Cuts a failing case down. MXNet's recorded results become the new inputs and outputs."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from random_graphs.case import INPUT, Case, Value
@@ -28,10 +28,14 @@ def _smaller(case: Case) -> Iterator[Case]:
     if len(case.trials) > 1:
         for trial in case.trials:
             yield _rewrite(case, functools.partial(_in_trial, trial))
-    if case.guard_pages:
-        yield replace(case, guard_pages="")
+    for key in case.environment:
+        yield replace(case, environment=_without(key, case.environment))
     for key in case.options:
-        yield replace(case, options={k: v for k, v in case.options.items() if k != key})
+        yield replace(case, options=_without(key, case.options))
+
+
+def _without(key: str, settings: Mapping[str, str]) -> dict[str, str]:
+    return {name: text for name, text in settings.items() if name != key}
 
 
 def _as_input(cut: Value, value: Value) -> Value:

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 
 from random_graphs.builder import Builder
 from random_graphs.case import Value
-from random_graphs.steps import elementwise, images, indexing, layers, movement, reductions
+from random_graphs.steps import (
+    elementwise,
+    images,
+    indexing,
+    layers,
+    movement,
+    numpy_mode,
+    reductions,
+)
 
 
 @dataclass(frozen=True)
@@ -23,4 +31,5 @@ FAMILIES = [
     Family(indexing.STEPS, 0.6),
     Family(layers.STEPS, 1.5),
     Family(images.STEPS, 0.4),
+    Family(numpy_mode.STEPS, 0.6),
 ]
