@@ -114,4 +114,11 @@ double WinogradTransform::errorGrowth() const {
   return std::sqrt(worst / double(filter[0].size()));
 }
 
+nn::Expr patchesAlong(const nn::Expr &extent, int64_t size, int64_t dilation) {
+  if (dilation == 1)
+    return nn::ceilDiv(extent, size);
+  int64_t span = size * dilation;
+  return nn::floorDiv(extent, span) * dilation + nn::min(nn::mod(extent, span), dilation);
+}
+
 } // namespace remx

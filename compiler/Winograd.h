@@ -1,6 +1,8 @@
 // The matrices of Winograd's minimal filtering algorithm.
 #pragma once
 
+#include "dialects/nn/Expr.h"
+
 #include <cstdint>
 #include <vector>
 
@@ -26,5 +28,8 @@ struct WinogradTransform {
 
   Matrix input, filter, output;
 };
+
+/// The patches of `size` that cover `extent` outputs. With a dilation, that many are interleaved.
+nn::Expr patchesAlong(const nn::Expr &extent, int64_t size, int64_t dilation);
 
 } // namespace remx

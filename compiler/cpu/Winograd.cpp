@@ -1,4 +1,5 @@
-// Winograd convolution. The output is cut into patches, and for each block of patches:
+// Winograd convolution. The output is cut into patches, which a dilation spreads out and
+// interleaves. For each block of patches:
 //
 //   transform the input                     samples[point][patch][channel], in scratch
 //   for each panel of output channels
@@ -40,7 +41,9 @@ public:
         vertical(tile.height, conv.getWindow()[0], conv.getStrides()[0]),
         horizontal(tile.width, conv.getWindow()[1], conv.getStrides()[1]),
         in(nn::shapeOf(conv.getInput())), out(nn::shapeOf(conv.getResult())),
-        grid{out[0], nn::ceilDiv(out[2], tile.height), nn::ceilDiv(out[3], tile.width)},
+        dilations(conv.getDilations()),
+        grid{out[0], patchesAlong(out[2], tile.height, dilations[0]),
+             patchesAlong(out[3], tile.width, dilations[1])},
         panels(nn::ceilDiv(out[1], micro.panelWidth())), high(int64_t(vertical.input.size())),
         wide(int64_t(horizontal.input.size())), depth(in[1].constantTerm()),
         rowFloats(int64_t(llvm::alignTo(depth, kernel.target.lanes))),
@@ -117,7 +120,10 @@ private:
       if (extent != 1)
         kernel.ranges.set(idOf(index), extent);
     }
-    return {at[0], at[1] * tile.height, at[2] * tile.width};
+    auto place = [](const Expr &number, int64_t size, int64_t dilation) {
+      return nn::floorDiv(number, dilation) * dilation * (size - 1) + number;
+    };
+    return {at[0], place(at[1], tile.height, dilations[0]), place(at[2], tile.width, dilations[1])};
   }
 
   void transformPatch(const Expr &patch, const Expr &slot) {
@@ -126,8 +132,8 @@ private:
     Expr top = origin[1] * conv.getStrides()[0] - conv.getPads()[0];
     Expr left = origin[2] * conv.getStrides()[1] - conv.getPads()[1];
     Values pixels;
-    for (int64_t y = 0; y < high; ++y)
-      for (int64_t x = 0; x < wide; ++x) {
+    for (int64_t y = 0; y < high * dilations[0]; y += dilations[0])
+      for (int64_t x = 0; x < wide * dilations[1]; x += dilations[1]) {
         Value pixel = kernel.advance(input.base, kernel.f32,
                                      input.offsetOf({origin[0], 0, top + y, left + x}));
         Value inside = kernel.test({top + y, in[2] - 1 - top - y, left + x, in[3] - 1 - left - x});
@@ -244,7 +250,7 @@ private:
 
   /// Fetches the columns that are new to the patch two to the right of the one at `corner`.
   void prefetchInput(const Shape &corner) {
-    if (!isLarge(conv.getInput()))
+    if (!isLarge(conv.getInput()) || dilations[0] * dilations[1] != 1)
       return;
     const Array &input = kernel.arrayOf(conv.getInput());
     int64_t step = tile.width * conv.getStrides()[1];
@@ -262,10 +268,10 @@ private:
     Expr end = nn::min((turn + 1) * perTurn, tile.block * tile.height);
     kernel.loop(turn * perTurn, end, [&](const Expr &row) {
       Shape origin = originOf(firstPatch + nn::floorDiv(row, tile.height));
-      Expr y = origin[1] + nn::mod(row, tile.height);
+      Expr y = origin[1] + nn::mod(row, tile.height) * dilations[0];
       for (int64_t x = 0; x < tile.width; ++x)
         Epilogue(kernel, conv, 1)
-            .prefetch({origin[0], panel * micro.panelWidth(), y, origin[2] + x},
+            .prefetch({origin[0], panel * micro.panelWidth(), y, origin[2] + x * dilations[1]},
                       micro.panelWidth());
     });
   }
@@ -291,13 +297,16 @@ private:
   }
 
   void finishPatch(const Expr &patch, const Expr &slot, const Expr &panel) {
-    // A pixel past the edge is stored onto the edge. Stores go from last to first, so the true
-    // value of the edge overwrites it, and a patch needs no branches.
+    // A pixel past the edge is stored onto the patch's last one inside it. Stores go from last to
+    // first, so the true value overwrites it, and a patch needs no branches.
     Shape origin = originOf(patch);
     auto clamped = [&](size_t axis, int64_t step) {
-      Expr at = origin[axis - 1] + step;
+      int64_t dilation = dilations[axis - 2];
+      const Expr &first = origin[axis - 1];
+      Expr at = first + step * dilation;
       bool inside = step == 0 || kernel.ranges.provesNonNegative(out[axis] - 1 - at);
-      return inside ? at : nn::min(at, out[axis] - 1);
+      return inside ? at
+                    : nn::min(at, first + nn::floorDiv(out[axis] - 1 - first, dilation) * dilation);
     };
     Epilogue epilogue(kernel, conv, 1);
     Value scale = paired ? paired->restoringScale(slot) : Value();
@@ -336,6 +345,7 @@ private:
   Microkernel micro;
   WinogradTransform vertical, horizontal;
   Shape in, out;
+  ArrayRef<int64_t> dilations;
   /// Images, and patches down and across one.
   Shape grid;
   Expr panels;

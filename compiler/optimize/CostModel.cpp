@@ -100,13 +100,16 @@ double overlapped(double work, double streaming) {
   return std::max(work, streaming) + 0.25 * std::min(work, streaming);
 }
 
-double winogradCycles(const ProductShape &shape, const WinogradTile &tile, const Method &method,
-                      const Target &target) {
+int64_t countPatches(const ProductShape &shape, int64_t height, int64_t width) {
+  return shape.images * patchesAlong(shape.height, height, shape.dilationHeight).constantTerm() *
+         patchesAlong(shape.width, width, shape.dilationWidth).constantTerm();
+}
+
+double winogradCycles(const ProductShape &shape, const WinogradTile &tile, int64_t patches,
+                      const Method &method, const Target &target) {
   int64_t high = (tile.height - 1) * shape.strideHeight + shape.windowHeight;
   int64_t wide = (tile.width - 1) * shape.strideWidth + shape.windowWidth;
   auto points = double(high * wide);
-  auto patches = int64_t(double(shape.images) * tilesFor(shape.height, tile.height) *
-                         tilesFor(shape.width, tile.width));
   int64_t panelWidth = tile.registers.columns(target.lanes);
   double panels = tilesFor(shape.columns, panelWidth);
   double products = points * tilesFor(patches, tile.registers.rows) *
@@ -207,34 +210,36 @@ Choice<WinogradTile> bestWinograd(const ProductShape &shape, const Target &targe
   Choice<WinogradTile> best;
   std::vector<Method> methods =
       methodsFor(shape, shape.mayPair && shape.depth <= maxPairedWinogradDepth, target);
-  for (auto [height, width] : patchSizesFor(shape))
+  for (auto [height, width] : patchSizesFor(shape)) {
+    int64_t patches = countPatches(shape, height, width);
     for (const Method &method : methods)
       for (int64_t block = method.tile.rows; block <= 64; block += method.tile.rows) {
         WinogradTile tile{method.tile, height, width, block};
-        if (double cycles = winogradCycles(shape, tile, method, target); cycles < best.cycles)
+        if (double cycles = winogradCycles(shape, tile, patches, method, target);
+            cycles < best.cycles)
           best = {tile, cycles, method.paired ? shape.depth / 3 : 0};
       }
+  }
   return best;
 }
 
 Choice<WinogradTile> bestLateWinograd(const ProductShape &shape, const Target &target) {
   Choice<WinogradTile> best;
-  if (shape.strideHeight != 1 || shape.strideWidth != 1)
+  if (shape.strideHeight != 1 || shape.strideWidth != 1 || shape.dilated())
     return best;
   for (auto [height, width] : patchSizesFor(shape)) {
     int64_t high = height + shape.windowHeight - 1;
     int64_t wide = width + shape.windowWidth - 1;
-    double patches =
-        double(shape.images) * tilesFor(shape.height, height) * tilesFor(shape.width, width);
-    int64_t block = std::min(int64_t(patches), (target.registers - shape.windowWidth - 5) / wide);
+    int64_t patches = countPatches(shape, height, width);
+    int64_t block = std::min(patches, (target.registers - shape.windowWidth - 5) / wide);
     if (block < 1)
       continue;
     double step = 1.2 * double(block * wide + shape.taps() + wide / 2) / issueWidth;
     double vectors = tilesFor(shape.columns, target.lanes) * double(shape.depth);
     double cycles =
-        overlapped(tilesFor(int64_t(patches), block) * vectors * double(high) * step,
+        overlapped(tilesFor(patches, block) * vectors * double(high) * step,
                    vectors * double(shape.taps() * target.lanes * 4) / memoryBytesPerCycle) +
-        3 * patches * double(high * wide) * tilesFor(shape.depth + shape.columns, target.lanes);
+        3 * double(patches * high * wide) * tilesFor(shape.depth + shape.columns, target.lanes);
     if (cycles < best.cycles)
       best = {{{block, 1}, height, width, block, /*lateWeights=*/1}, cycles};
   }

@@ -15,6 +15,7 @@ struct ProductShape {
   /// Input and output channels of one group.
   int64_t depth = 1, columns = 1;
   int64_t windowHeight = 1, windowWidth = 1, strideHeight = 1, strideWidth = 1;
+  int64_t dilationHeight = 1, dilationWidth = 1;
   bool staticWidth = true, staticRows = true, staticDepth = true;
   /// Whether each window's position must be checked against the input's edges.
   bool padded = false;
@@ -26,6 +27,7 @@ struct ProductShape {
   bool mustPair = false;
 
   int64_t pixels() const { return images * height * width; }
+  bool dilated() const { return dilationHeight * dilationWidth != 1; }
   int64_t taps() const { return windowHeight * windowWidth; }
 };
 
@@ -39,8 +41,8 @@ struct Choice {
 
 Choice<DirectTile> bestDirect(const ProductShape &shape, const Target &target);
 DirectTile skippingTile(const ProductShape &shape, const Target &target);
-/// For a window of dilation 1, no smaller than its stride. Infinitely slow if no transform is
-/// accurate enough.
+/// For a window no smaller than its stride, and not both strided and dilated. Infinitely slow if no
+/// transform is accurate enough.
 Choice<WinogradTile> bestWinograd(const ProductShape &shape, const Target &target);
 Choice<WinogradTile> bestLateWinograd(const ProductShape &shape, const Target &target);
 /// The whole cost of a convolution after each rewrite of `Refolding.h`.

@@ -191,6 +191,8 @@ private:
             .windowWidth = conv.getWindow()[1],
             .strideHeight = conv.getStrides()[0],
             .strideWidth = conv.getStrides()[1],
+            .dilationHeight = conv.getDilations()[0],
+            .dilationWidth = conv.getDilations()[1],
             .staticWidth = out[3].isConstant(),
             .staticRows = conv.getType().hasStaticShape(),
             .padded = conv.readsPadding(),
@@ -207,7 +209,7 @@ private:
 
   /// Rewrites `conv` into another form, if that takes fewer than `cycles`.
   bool refold(nn::ConvOp conv, const ProductShape &shape, double cycles) {
-    if (strict || conv.getGroups() != 1 || shape.taps() == 1 || !allOnes(conv.getDilations()) ||
+    if (strict || conv.getGroups() != 1 || shape.taps() == 1 || shape.dilated() ||
         !constants.contains(conv.getWeights()))
       return false;
     if (allOnes(conv.getStrides())) {
@@ -226,10 +228,10 @@ private:
   }
 
   Choice<WinogradTile> considerWinograd(nn::ConvOp conv, const ProductShape &shape) const {
-    bool applies = !strict && conv.getGroups() == 1 && shape.taps() > 1 && shape.depth >= 8 &&
-                   shape.strideHeight <= shape.windowHeight &&
-                   shape.strideWidth <= shape.windowWidth && allOnes(conv.getDilations()) &&
-                   constants.contains(conv.getWeights());
+    bool applies =
+        !strict && conv.getGroups() == 1 && shape.taps() > 1 && shape.depth >= 8 &&
+        shape.strideHeight <= shape.windowHeight && shape.strideWidth <= shape.windowWidth &&
+        (!shape.dilated() || allOnes(conv.getStrides())) && constants.contains(conv.getWeights());
     if (!applies)
       return {};
     Choice<WinogradTile> early = bestWinograd(shape, target);

@@ -75,7 +75,9 @@ private:
     if (!isGenerated(conv) && !isGenerated(matmul) &&
         (!isa<nn::ComputeOp>(op) || placement.isFree(op)))
       return false;
-    if (matmul && tileOf<DirectTile>(matmul).skipsZeros)
+    bool interleaved =
+        conv && conv.getAlgorithm() == nn::Algorithm::Winograd && conv.getDilations()[0] > 1;
+    if (interleaved || (matmul && tileOf<DirectTile>(matmul).skipsZeros))
       return false;
     std::optional<size_t> rank = imageRankOf(stage.result());
     return rank && (!conv || rank == 1) && (!matmul || rank == rowAxisOf(matmul)) &&

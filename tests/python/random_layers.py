@@ -140,6 +140,17 @@ class RandomLayers:
             num_filter=self._pick(self._between(1, 3), self._between(1, 70)),
         )
 
+    def dilated_window(self):
+        dilate = self._pair(1, 2, 2, 3, 6)
+        return partial(
+            sym.Convolution,
+            self._image(self._between(8, 70), 2 * max(dilate) + 1, 40),
+            kernel=(3, 3),
+            dilate=dilate,
+            pad=tuple(self._pick(0, step, step) for step in dilate),
+            num_filter=self._between(16, 70),
+        )
+
     def small_map(self):
         x = self._image(self._between(8, 200), 3, 8)
         window = {"kernel": (3, 3), "pad": self._pair(0, 1, 1)}

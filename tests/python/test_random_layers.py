@@ -67,6 +67,7 @@ TECHNIQUES = [
     ("winograd,no-late-weights,paired", RandomLayers.winograd, "paired"),
     ("winograd,late-weights", RandomLayers.small_map, "late"),
     ("winograd,late-weights", RandomLayers.dense_window, ""),
+    ("winograd", RandomLayers.dilated_window, "winograd"),
     ("no-winograd,paired", RandomLayers.winograd, "paired"),
     ("planar", RandomLayers.stem, ""),
     ("space-to-depth,winograd", RandomLayers.strided_stem, "winograd"),
