@@ -10,6 +10,12 @@ namespace remx::legalize {
 /// Null for a result that nothing reads.
 using Values = llvm::SmallVector<mlir::Value>;
 
+// Anchors.cpp
+mlir::Value lower(Builder &b, mx::MultiBoxPriorOp op);
+mlir::Value lower(Builder &b, mx::MultiBoxDetectionOp op);
+Values lower(Builder &b, mx::MultiBoxTargetOp op);
+Values lower(Builder &b, mx::ProposalOp op);
+
 // Attention.cpp
 mlir::Value lower(Builder &b, mx::WindowScoreOp op);
 mlir::Value lower(Builder &b, mx::WindowContextOp op);
@@ -40,6 +46,13 @@ mlir::Value lower(Builder &b, mx::MeasureOp op);
 
 // Diagonal.cpp
 mlir::Value lower(Builder &b, mx::DiagonalOp op);
+
+// Detection.cpp
+mlir::Value lower(Builder &b, mx::BoxNmsOp op);
+mlir::Value lower(Builder &b, mx::BoxIouOp op);
+mlir::Value lower(Builder &b, mx::BoxDecodeOp op);
+Values lower(Builder &b, mx::BoxEncodeOp op);
+Values lower(Builder &b, mx::MatchingOp op);
 
 // Elementwise.cpp
 mlir::Value lower(Builder &b, mx::UnaryOp op);
@@ -95,6 +108,10 @@ mlir::Value lower(Builder &b, mx::L2NormalizeOp op);
 mlir::Value lower(Builder &b, mx::LrnOp op);
 mlir::Value lower(Builder &b, mx::SoftmaxOp op);
 
+// Ordering.cpp
+Values lower(Builder &b, mx::TopOp op);
+mlir::Value lower(Builder &b, mx::MarkOp op);
+
 // Pooling.cpp
 mlir::Value lower(Builder &b, mx::PoolingOp op);
 mlir::Value lower(Builder &b, mx::GlobalPoolingOp op);
@@ -118,6 +135,25 @@ mlir::Value lower(Builder &b, mx::NormOp op);
 
 // Recurrent.cpp
 Values lower(Builder &b, mx::RnnOp op);
+
+// Regions.cpp
+mlir::Value lower(Builder &b, mx::RoiPoolOp op);
+Values lower(Builder &b, mx::MaskTargetOp op);
+
+// Sampling.cpp
+mlir::Value lower(Builder &b, mx::GridOp op);
+mlir::Value lower(Builder &b, mx::GridSampleOp op);
+mlir::Value lower(Builder &b, mx::DeformOp op);
+mlir::Value lower(Builder &b, mx::CorrelationOp op);
+
+// Scatter.cpp
+mlir::Value lower(Builder &b, mx::ScatterOp op);
+mlir::Value lower(Builder &b, mx::RavelOp op);
+mlir::Value lower(Builder &b, mx::SliceAssignOp op);
+/// A `tensor` that is `base`, or zeros, with `updates` in or added to the slices at `positions`,
+/// which count through the first `depth` axes. A position out of range is skipped.
+mlir::Value scatter(Builder &b, mlir::Type tensor, mlir::Value positions, mlir::Value updates,
+                    mlir::Value base, size_t depth, bool adds = false);
 
 // Sequence.cpp
 mlir::Value lower(Builder &b, mx::SequenceMaskOp op);

@@ -22,6 +22,22 @@ std::string nameFor(StringRef stem, Type tensorOrElement) {
   return name;
 }
 
+Value restore(Builder &b, Value result, Type tensor) {
+  return convert(b, nn::reshape(b, result, shapeOf(tensor)), getElementTypeOrSelf(tensor));
+}
+
+void rejectWhere(Builder &b, Indices shape, StringRef message, Formula isFault) {
+  Value any = compute(b, Expr(1), b.getI64Type(), [&](Element &e, Indices) {
+    auto flag = [&](Indices at) { return isFault(e, at).to(b.getI32Type()); };
+    return e.reduce(Combiner::Max, shape, flag) > 0;
+  });
+  size_t earlier = 0;
+  b.getBlock()->getParentOp()->getParentOp()->walk([&](nn::MeasureOp) { ++earlier; });
+  Expr fault = Expr::symbol("fault." + std::to_string(earlier));
+  measure(b, fault, any);
+  b.create<nn::RequireOp>(Shape{-fault}, message);
+}
+
 void measure(Builder &b, const Expr &extent, Value count) {
   b.create<nn::MeasureOp>(extent.asAtom()->name, count);
 }

@@ -33,6 +33,12 @@ mlir::ResultRange call(Builder &b, const Routine &routine);
 /// "sort_f32", for a routine that is exported once for each element type.
 std::string nameFor(llvm::StringRef stem, mlir::Type tensorOrElement);
 
+/// The elements of a routine's result, in the shape and element type of `tensor`.
+mlir::Value restore(Builder &b, mlir::Value result, mlir::Type tensor);
+
+/// Fails the run with `message` if `isFault` holds at any position of `shape`.
+void rejectWhere(Builder &b, Indices shape, llvm::StringRef message, Formula isFault);
+
 /// Defines `extent`, a symbol from `Inference::dataDependentExtent`, as the one i64 in `count`.
 void measure(Builder &b, const Expr &extent, mlir::Value count);
 

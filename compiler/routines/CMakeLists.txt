@@ -4,11 +4,18 @@ set(REMX_ARCHITECTURES x86_64 CACHE STRING
 set(sources
   Exponential.cpp
   Half.cpp
+  Matching.cpp
   Memory.cpp
   Nonzero.cpp
+  Ordering.cpp
   Pairing.cpp
+  Ranking.cpp
+  Regions.cpp
+  Sampling.cpp
+  Scatter.cpp
   Slicing.cpp
   Statistics.cpp
+  Suppression.cpp
 )
 # Keeps these from being compiled into calls of themselves.
 set_source_files_properties(Exponential.cpp Memory.cpp PROPERTIES COMPILE_OPTIONS -fno-builtin)
@@ -26,7 +33,7 @@ foreach(architecture IN LISTS REMX_ARCHITECTURES)
   target_compile_options(${objects} PRIVATE
     --target=${triple} -flto=thin -O2 -g0 -DNDEBUG -ffp-contract=off -fno-math-errno
     -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-stack-protector -fno-sanitize=all
-    -fno-asynchronous-unwind-tables -U_FORTIFY_SOURCE -Wglobal-constructors)
+    -fno-asynchronous-unwind-tables -U_FORTIFY_SOURCE -Wglobal-constructors -Wno-psabi)
 
   set(bitcode ${CMAKE_CURRENT_BINARY_DIR}/${architecture}.bc)
   add_custom_command(OUTPUT ${bitcode}

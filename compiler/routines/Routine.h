@@ -74,3 +74,14 @@ consteval Signature signatureOf(void (*)(Items, Parameters...)) {
   extern "C" void remx_routine_##name(const int64_t *words, int64_t begin, int64_t end) {          \
     ::remx::routines::call(&__VA_ARGS__, ::remx::routines::Items(begin, end), words);              \
   }
+
+/// Exports a function template under each name that `legalize::nameFor` gives a working type.
+// NOLINTBEGIN(bugprone-macro-parentheses): a template's name takes none.
+#define REMX_FLOAT_ROUTINES(stem, function)                                                        \
+  REMX_ROUTINE(stem##_f32, function<float>)                                                        \
+  REMX_ROUTINE(stem##_f64, function<double>)
+#define REMX_NUMBER_ROUTINES(stem, function)                                                       \
+  REMX_FLOAT_ROUTINES(stem, function)                                                              \
+  REMX_ROUTINE(stem##_i32, function<int32_t>)                                                      \
+  REMX_ROUTINE(stem##_i64, function<int64_t>)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -1,5 +1,6 @@
 remx_mlir_library(remx_shapes
   SOURCES Facts.cpp InferShapes.cpp Inference.cpp Unknowns.cpp
+          Detection.cpp Ordering.cpp Regions.cpp Sampling.cpp Scatter.cpp
           Convolution.cpp Creation.cpp Elementwise.cpp Image.cpp Indexing.cpp Layout.cpp
           Normalization.cpp Pooling.cpp Product.cpp Reduction.cpp Sequence.cpp Slicing.cpp
           Diagonal.cpp Statistics.cpp

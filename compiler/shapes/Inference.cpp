@@ -283,6 +283,15 @@ void Inference::checkFloat(Value tensor) {
         fmt::format("needs an input of a floating-point type, not {}", dtypeName(element(tensor))));
 }
 
+std::optional<Shape> Inference::checkImages(Value tensor) {
+  if (!checkRank(tensor, 4))
+    return std::nullopt;
+  checkFloat(tensor);
+  Shape extents = shape(tensor);
+  guard({extents[2] - 1, extents[3] - 1}, "cannot read from an empty image");
+  return extents;
+}
+
 Type Inference::commonElement(ValueRange operands) {
   Type common = element(operands.front());
   for (Value operand : operands)

@@ -84,6 +84,8 @@ public:
   std::optional<size_t> checkAxis(int64_t axis, size_t rank);
   bool checkAxes(llvm::ArrayRef<int64_t> axes, size_t rank);
   void checkFloat(mlir::Value tensor);
+  /// The shape of `tensor`, if it is (N, C, H, W) of floats. Guards that the images have pixels.
+  std::optional<Shape> checkImages(mlir::Value tensor);
   /// The one element type that `operands` must have.
   mlir::Type commonElement(mlir::ValueRange operands);
   /// The one shape that `operands` must have.

@@ -38,6 +38,17 @@ void infer(Inference &in, mx::MeasureOp op);
 // Diagonal.cpp
 void infer(Inference &in, mx::DiagonalOp op);
 
+// Detection.cpp
+void infer(Inference &in, mx::BoxNmsOp op);
+void infer(Inference &in, mx::BoxIouOp op);
+void infer(Inference &in, mx::BoxDecodeOp op);
+void infer(Inference &in, mx::BoxEncodeOp op);
+void infer(Inference &in, mx::MatchingOp op);
+void infer(Inference &in, mx::MultiBoxPriorOp op);
+void infer(Inference &in, mx::MultiBoxDetectionOp op);
+void infer(Inference &in, mx::MultiBoxTargetOp op);
+void infer(Inference &in, mx::ProposalOp op);
+
 // Elementwise.cpp
 void infer(Inference &in, mx::UnaryOp op);
 void infer(Inference &in, mx::BinaryOp op);
@@ -92,6 +103,10 @@ void infer(Inference &in, mx::L2NormalizeOp op);
 void infer(Inference &in, mx::LrnOp op);
 void infer(Inference &in, mx::SoftmaxOp op);
 
+// Ordering.cpp
+void infer(Inference &in, mx::TopOp op);
+void infer(Inference &in, mx::MarkOp op);
+
 // Pooling.cpp
 void infer(Inference &in, mx::PoolingOp op);
 void infer(Inference &in, mx::GlobalPoolingOp op);
@@ -109,6 +124,21 @@ void infer(Inference &in, mx::PolyvalOp op);
 void infer(Inference &in, mx::ReduceOp op);
 void infer(Inference &in, mx::AverageOp op);
 void infer(Inference &in, mx::NormOp op);
+
+// Regions.cpp
+void infer(Inference &in, mx::RoiPoolOp op);
+void infer(Inference &in, mx::MaskTargetOp op);
+
+// Sampling.cpp
+void infer(Inference &in, mx::GridOp op);
+void infer(Inference &in, mx::GridSampleOp op);
+void infer(Inference &in, mx::DeformOp op);
+void infer(Inference &in, mx::CorrelationOp op);
+
+// Scatter.cpp
+void infer(Inference &in, mx::ScatterOp op);
+void infer(Inference &in, mx::RavelOp op);
+void infer(Inference &in, mx::SliceAssignOp op);
 
 // Sequence.cpp
 void infer(Inference &in, mx::RnnOp op);

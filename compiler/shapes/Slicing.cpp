@@ -18,8 +18,7 @@ void infer(Inference &in, mx::SliceOp op) {
     for (const Expr &condition : {bounds.begin, bounds.size() - 1, shape[*axis] - bounds.end})
       in.require(condition, message);
   }
-  Expr distance = op.getStep() > 0 ? bounds.size() : -bounds.size();
-  shape[*axis] = in.countAsExtent(nn::ceilDiv(distance, std::abs(op.getStep())));
+  shape[*axis] = in.countAsExtent(bounds.steps(op.getStep()));
   in.define(op, shape, in.element(op.getInput()));
 }
 

@@ -137,21 +137,26 @@ Expr RnnOp::getWeightsOffset(int64_t layer, const Expr &features) {
          getDirections();
 }
 
-Range SliceOp::getBounds(const Expr &extent) {
+Range sliceBounds(std::optional<int64_t> begin, std::optional<int64_t> end, int64_t step,
+                  bool strict, const Expr &extent) {
   // Only a bound that overshoots outwards is clamped. One that does so inwards empties the slice.
   auto lower = [&](std::optional<int64_t> bound, const Expr &limit) -> Expr {
     if (!bound || *bound >= 0)
       return bound ? *bound : limit;
-    return getStrict() ? extent + *bound : nn::max(extent + *bound, limit);
+    return strict ? extent + *bound : nn::max(extent + *bound, limit);
   };
   auto upper = [&](std::optional<int64_t> bound, const Expr &limit) -> Expr {
     if (!bound || *bound < 0)
       return bound ? extent + *bound : limit;
-    return getStrict() ? *bound : nn::min(*bound, limit);
+    return strict ? *bound : nn::min(*bound, limit);
   };
-  if (getStep() > 0)
-    return {lower(getBegin(), 0), upper(getEnd(), extent)};
-  return {upper(getBegin(), extent - 1), lower(getEnd(), -1)};
+  if (step > 0)
+    return {lower(begin, 0), upper(end, extent)};
+  return {upper(begin, extent - 1), lower(end, -1)};
+}
+
+Range SliceOp::getBounds(const Expr &extent) {
+  return sliceBounds(getBegin(), getEnd(), getStep(), getStrict(), extent);
 }
 
 Range SplitOp::getPiece(int64_t piece, const Expr &extent) {

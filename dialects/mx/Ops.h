@@ -31,7 +31,15 @@ struct Range {
   nn::Expr begin, end;
 
   nn::Expr size() const { return end - begin; }
+  /// How many positions steps of `step`, which may go backwards, visit. Below 1 means none.
+  nn::Expr steps(int64_t step) const {
+    return nn::ceilDiv(step > 0 ? size() : -size(), std::abs(step));
+  }
 };
+
+/// The first position that a Python slice takes from an axis, and the one at which its steps stop.
+Range sliceBounds(std::optional<int64_t> begin, std::optional<int64_t> end, int64_t step,
+                  bool strict, const nn::Expr &extent);
 
 /// `axis` counted from the first, where a negative one counts from the last.
 inline size_t wrapAxis(int64_t axis, size_t rank) { return axis < 0 ? axis + rank : axis; }

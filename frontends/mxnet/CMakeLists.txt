@@ -3,6 +3,8 @@ find_package(simdjson REQUIRED)
 remx_mlir_library(remx_importer
   SOURCES AttributeText.cpp Call.cpp Graph.cpp Import.cpp Inputs.cpp LoadWeights.cpp Operators.cpp
           Parse.cpp Refusals.cpp ShapeText.cpp Translate.cpp Variables.cpp Wording.cpp
+          operators/Detection.cpp operators/Ordering.cpp operators/Regions.cpp
+          operators/Sampling.cpp operators/Scatter.cpp
           operators/Convolution.cpp operators/Creation.cpp operators/Elementwise.cpp
           operators/Image.cpp operators/Indexing.cpp operators/Layout.cpp
           operators/Normalization.cpp operators/Pooling.cpp operators/Product.cpp

@@ -7,6 +7,7 @@
 Weights that the test does not give are seeded. Several outputs cost one compile.
 """
 
+import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -144,6 +145,17 @@ class SmallGraph:
         later = range(1, TRIALS if self.symbolic else 1)
         inputs = [checkpoint.inputs, *map(self.draw_inputs, later)]
         return checkpoint, [(given, checkpoint.expected(given)) for given in inputs]
+
+    def load_node(self, operator, inputs, attributes=None, outputs=1, **options):
+        """Loads a graph of one node, for an operator that the reference cannot run."""
+        nodes = [{"op": "null", "name": name, "inputs": []} for name in inputs]
+        texts = {key: str(value) for key, value in (attributes or {}).items()}
+        entries = [[index, 0] for index in range(len(nodes))]
+        heads = [[len(nodes), output] for output in range(outputs)]
+        nodes.append({"op": operator, "name": "node", "attrs": texts, "inputs": entries})
+        symbol = self._files.folder / "node-symbol.json"
+        symbol.write_text(json.dumps({"nodes": nodes, "heads": heads}))
+        return remx.load(symbol, **options)
 
     def check(self, *outputs, tolerance=OPERATOR_TOLERANCE, flat=False, **options):
         """Compares with MXNet. `flat` admits constant and two-valued results, such as masks."""

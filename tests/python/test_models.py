@@ -11,7 +11,6 @@ from reference import agreement, catalog, custom, graphs
 from reference.remote import RemoteError
 from small_graph import Checkpoint, assert_alive, assert_matches
 
-DETECTION = "needs detection post-processing"
 FORK = "uses an operator that stock MXNet lacks"
 INT8 = "is quantised to int8"
 
@@ -19,9 +18,6 @@ INT8 = "is quantised to int8"
 # tested up to the cut that tools/reference/models.toml or their about.json gives.
 LEFT_OUT = {
     "deep3d": ("DepthDot", FORK),
-    "faster-rcnn-face-r50": ("ROIPooling", DETECTION),
-    "gluoncv-maskrcnn-r18": ("argsort", f"{DETECTION} and ordering operators"),
-    "gluoncv-ssd512-r50": ("box_nms", DETECTION),
     "int8-fcn-r101": ("_sg_mkldnn_conv", INT8),
     "int8-ncf": ("_sg_mkldnn_fully_connected", INT8),
     "int8-resnet50-v1": ("_sg_mkldnn_conv", INT8),
@@ -30,9 +26,14 @@ LEFT_OUT = {
     "int8-wide-deep": ("SliceSplitEmbeddingConcatFuse", f"{INT8} and {FORK}"),
     "lightcnn-moon": ("MoonOutput", FORK),
     "mobilenet-v1-channelwise": ("ChannelwiseConvolution", FORK),
-    "ssd-sagemaker-r50": ("MultiBoxDetection", DETECTION),
-    "ssd300-vgg-09": ("MultiBoxTarget", DETECTION),
-    "yolov3-mobilefacedet": ("box_nms", DETECTION),
+}
+# test_detectors.py runs these whole.
+DETECTORS = {
+    "faster-rcnn-face-r50",
+    "gluoncv-maskrcnn-r18",
+    "ssd-sagemaker-r50",
+    "ssd300-vgg-09",
+    "yolov3-mobilefacedet",
 }
 # MXNet 0.7 rounded pooled sizes up and 1.9.1 rounds them down, so 1.9.1 refuses this graph at its
 # first Concat of a pooled and a strided branch. It too is tested up to there.
@@ -49,7 +50,9 @@ def runnable_models():
         # A model's tests go to one worker, which seeds its weights once.
         pytest.param(model, id=model.name, marks=pytest.mark.xdist_group(model.name))
         for model in models
-        if model.symbol and (model.name not in LEFT_OUT or model.outputs)
+        if model.symbol
+        and model.name not in DETECTORS
+        and (model.name not in LEFT_OUT or model.outputs)
     ]
 
 

@@ -72,6 +72,14 @@ def cut(graph: Graph, outputs: Sequence[str] | None) -> Graph:
     }
 
 
+def update_names(graph: Graph) -> Graph:
+    """Renames the operators that have since moved into `contrib`."""
+    for node in graph["nodes"]:
+        if node["op"].startswith("MultiBox"):
+            node["op"] = "_contrib_" + node["op"]
+    return graph
+
+
 def logits(graph: Graph) -> list[str]:
     """Names the values that enter a final softmax or sigmoid, where an error could hide."""
     nodes = graph["nodes"]

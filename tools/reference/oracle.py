@@ -90,7 +90,7 @@ def run(
 
 
 def load(path: Path, outputs: Sequence[str] | None = None) -> Any:
-    graph = graphs.cut(graphs.read(path), outputs)
+    graph = graphs.cut(graphs.update_names(graphs.read(path)), outputs)
     return mx.sym.load_json(json.dumps(graphs.drop_tuning_hints(graph)))
 
 

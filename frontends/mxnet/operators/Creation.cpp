@@ -40,7 +40,11 @@ int64_t extent(Call &call, StringRef key, std::optional<int64_t> otherwise = {})
 }
 
 ImportFn fillLike(double value) {
-  return [=](Call &call) { return call.make<mx::FillLikeOp>(call.input(), value); };
+  return [=](Call &call) {
+    // GluonCV's CenterNet passes a `dtype`, which has no effect in MXNet.
+    call.ignoreAll();
+    return call.make<mx::FillLikeOp>(call.input(), value);
+  };
 }
 
 Value fullLike(Call &call) {

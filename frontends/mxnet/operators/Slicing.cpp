@@ -8,7 +8,8 @@ using namespace mlir;
 namespace remx::mxnet {
 namespace {
 
-Value slice(Call &call) {
+/// One slice for each axis that is cut, each of the result of the one before.
+SmallVector<mx::SliceOp> sliceAxes(Call &call) {
   auto begins = call.bounds("begin");
   auto ends = call.bounds("end");
   auto steps = call.bounds("step");
@@ -17,11 +18,34 @@ Value slice(Call &call) {
   if (ends.size() != begins.size() || steps.size() != begins.size())
     call.refuse("attributes 'begin', 'end' and 'step' must be equally long");
   Tensor result = Tensor::input(call);
+  SmallVector<mx::SliceOp> slices;
   for (auto [axis, begin, end, step] :
        llvm::zip(llvm::seq(std::ssize(begins)), begins, ends, steps))
-    if (begin.value_or(0) != 0 || end || step.value_or(1) != 1)
+    if (begin.value_or(0) != 0 || end || step.value_or(1) != 1) {
       result = result.slice(axis, begin, end, step.value_or(1));
-  return result;
+      slices.push_back(Value(result).getDefiningOp<mx::SliceOp>());
+    }
+  return slices;
+}
+
+Value slice(Call &call) {
+  SmallVector<mx::SliceOp> slices = sliceAxes(call);
+  return slices.empty() ? call.input() : slices.back().getResult();
+}
+
+/// Puts the innermost slice back into the one that it was cut from, and so on outwards.
+ImportFn assignSlice(bool isScalar) {
+  return [=](Call &call) {
+    SmallVector<mx::SliceOp> slices = sliceAxes(call);
+    if (slices.empty())
+      slices.push_back(call.slice(call.input(), 0, 0, std::nullopt).getDefiningOp<mx::SliceOp>());
+    Value values =
+        isScalar ? call.make<mx::FillLikeOp>(slices.back(), call.real("scalar", 0)) : call.input(1);
+    for (mx::SliceOp part : llvm::reverse(slices))
+      values = call.make<mx::SliceAssignOp>(part.getInput(), values, part.getAxis(),
+                                            part.getBeginAttr(), part.getEndAttr(), part.getStep());
+    return values;
+  };
 }
 
 Value sliceAxis(Call &call) {
@@ -202,6 +226,9 @@ Value pad(Call &call) {
 std::vector<Operator> slicingOperators() {
   return {
       {"slice crop _npx_slice _npi_slice", slice},
+      {"_slice_assign _crop_assign _npi_slice_assign", assignSlice(/*isScalar=*/false)},
+      {"_slice_assign_scalar _crop_assign_scalar _npi_slice_assign_scalar",
+       assignSlice(/*isScalar=*/true)},
       {"slice_axis", sliceAxis},
       {"slice_like _npx_slice_like", sliceLike},
       {"Crop", crop},

@@ -13,6 +13,80 @@ func.func @convolution(%x: !t) {
   return
 }
 
+// CHECK-LABEL: func @ordering
+func.func @ordering(%x: !t) {
+  // CHECK: mx.top %arg0 axis -1 count 5 ascending :
+  %0:2 = mx.top %x axis -1 count 5 ascending : (!t) -> (!t, !t)
+  // CHECK: mx.mark %arg0, %arg0 axis 1 :
+  %1 = mx.mark %x, %x axis 1 : (!t, !t) -> !t
+  return
+}
+
+// CHECK-LABEL: func @scatter
+func.func @scatter(%x: !t) {
+  // CHECK: mx.scatter %arg0, %arg0 shape [4, 5] :
+  %0 = mx.scatter %x, %x shape [4, 5] : (!t, !t) -> !t
+  // CHECK: mx.scatter %arg0, %arg0, %arg0 adds broadcast :
+  %1 = mx.scatter %x, %x, %x adds broadcast : (!t, !t, !t) -> !t
+  // CHECK: mx.ravel %arg0 shape [-1, 5] inverse :
+  %3 = mx.ravel %x shape [-1, 5] inverse : (!t) -> !t
+  // CHECK: mx.slice_assign %arg0, %arg0 axis 1 from 4 to 0 step -2 :
+  %4 = mx.slice_assign %x, %x axis 1 from 4 to 0 step -2 : (!t, !t) -> !t
+  return
+}
+
+// CHECK-LABEL: func @boxes
+func.func @boxes(%x: !t) {
+  // CHECK: mx.box_nms %arg0 {
+  %0 = mx.box_nms %x {background = -1, boxColumn = 2, classColumn = 0, scoreColumn = 1,
+      threshold = 0.5, topk = 400, validScore = 0.0} : (!t) -> !t
+  // CHECK: mx.box_iou %arg0, %arg0 center :
+  %1 = mx.box_iou %x, %x center : (!t, !t) -> !t
+  // CHECK: mx.box_decode %arg0, %arg0 scales [1.000000e-01, 1.000000e-01, 2.000000e-01, 2.000000e-01] limit 4.000000e+00 center :
+  %2 = mx.box_decode %x, %x scales [0.1, 0.1, 0.2, 0.2] limit 4.0 center : (!t, !t) -> !t
+  // CHECK: mx.box_encode %arg0, %arg0, %arg0, %arg0, %arg0, %arg0 :
+  %3:2 = mx.box_encode %x, %x, %x, %x, %x, %x : (!t, !t, !t, !t, !t, !t) -> (!t, !t)
+  // CHECK: mx.matching %arg0 threshold 5.000000e-01 topk -1 ascending :
+  %4:2 = mx.matching %x threshold 0.5 topk -1 ascending : (!t) -> (!t, !t)
+  // CHECK: mx.multibox_prior %arg0 sizes [5.000000e-01] ratios [2.000000e+00] steps [-1.000000e+00, -1.000000e+00] offsets [5.000000e-01, 5.000000e-01] :
+  %5 = mx.multibox_prior %x sizes [0.5] ratios [2.0] steps [-1.0, -1.0] offsets [0.5, 0.5]
+      : (!t) -> !t
+  // CHECK: mx.multibox_detection %arg0, %arg0 {
+  %6 = mx.multibox_detection %x, %x {threshold = 0.5, topk = -1, validScore = 0.01} : (!t, !t) -> !t
+  // CHECK: mx.multibox_target %arg0, %arg0, %arg0 {
+  %7:3 = mx.multibox_target %x, %x, %x {ignoreLabel = -1.0, miningRatio = 3.0,
+      miningThreshold = 0.5, threshold = 0.5, variances = [0.1, 0.1, 0.2, 0.2]}
+      : (!t, !t, !t) -> (!t, !t, !t)
+  // CHECK: mx.proposal %arg0, %arg0, %arg0 {
+  %8:2 = mx.proposal %x, %x, %x {count = 300, minSize = 16, ratios = [1.0], scales = [8.0],
+      stride = 16, threshold = 0.5, topk = 6000} : (!t, !t, !t) -> (!t, !t)
+  return
+}
+
+// CHECK-LABEL: func @regions
+func.func @regions(%x: !t) {
+  // CHECK: mx.roi_pool centered %arg0, %arg0 size [7, 7] scale 6.250000e-02 groups [1, 1] samples 2 :
+  %0 = mx.roi_pool centered %x, %x size [7, 7] scale 0.0625 groups [1, 1] samples 2 : (!t, !t) -> !t
+  // CHECK: mx.mask_target %arg0, %arg0, %arg0, %arg0 classes 80 size [14, 14] samples 2 centered :
+  %1:2 = mx.mask_target %x, %x, %x, %x classes 80 size [14, 14] samples 2 centered
+      : (!t, !t, !t, !t) -> (!t, !t)
+  return
+}
+
+// CHECK-LABEL: func @sampling
+func.func @sampling(%x: !t) {
+  // CHECK: mx.grid %arg0 size [8, 8] :
+  %0 = mx.grid %x size [8, 8] : (!t) -> !t
+  // CHECK: mx.grid_sample %arg0, %arg0 :
+  %1 = mx.grid_sample %x, %x : (!t, !t) -> !t
+  // CHECK: mx.deform %arg0, %arg0, %arg0 kernel [3, 3] stride [1, 1] dilate [1, 1] pad [1, 1] groups 4 :
+  %2 = mx.deform %x, %x, %x kernel [3, 3] stride [1, 1] dilate [1, 1] pad [1, 1] groups 4
+      : (!t, !t, !t) -> !t
+  // CHECK: mx.correlation %arg0, %arg0 kernel 1 stride 1 reach 4 step 2 subtracts :
+  %3 = mx.correlation %x, %x kernel 1 stride 1 reach 4 step 2 subtracts : (!t, !t) -> !t
+  return
+}
+
 // CHECK-LABEL: func @creation
 func.func @creation(%x: !t) {
   // CHECK: mx.weight "w" shape [8, -1] of f16 :
