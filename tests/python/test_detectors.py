@@ -19,14 +19,14 @@ def check_whole(checkpoint, folder, outputs=None):
         graph = graphs.cut(graph, outputs)
     heads = len(graph["heads"])
 
-    def variant(rewrite):
-        symbol = folder / f"{rewrite.__name__}-symbol.json"
-        symbol.write_text(json.dumps(rewrite(graph)))
+    def variant(name, rewritten):
+        symbol = folder / f"{name}-symbol.json"
+        symbol.write_text(json.dumps(rewritten))
         return Checkpoint(checkpoint.oracle, symbol, checkpoint.params, checkpoint.inputs)
 
-    actual = variant(handovers.reporting).load().run(checkpoint.inputs)
-    handed = {handovers.name(number): value for number, value in enumerate(actual[heads:])}
-    expected = variant(handovers.resuming).expected(checkpoint.inputs | handed)
+    actual = variant("reporting", handovers.reporting(graph)).load().run(checkpoint.inputs)
+    resuming, handed = handovers.resuming(graph, actual[heads:])
+    expected = variant("resuming", resuming).expected(checkpoint.inputs | handed)
     assert_matches(actual, expected)
     return expected[:heads]
 

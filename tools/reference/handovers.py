@@ -6,8 +6,12 @@ identical inputs.
 """
 
 import copy
+from collections.abc import Sequence
 
-from reference.graphs import Graph
+import numpy as np
+
+from reference.agreement import Array
+from reference.graphs import Graph, Node, attributes
 
 # The inputs that each operator decides on.
 _DECIDING_INPUTS = {
@@ -23,26 +27,33 @@ _DECIDING_INPUTS = {
 }
 
 
-def name(number: int) -> str:
-    return f"handover{number}"
-
-
 def reporting(graph: Graph) -> Graph:
     """The graph with one more output for each handover."""
     return {**graph, "heads": graph["heads"] + _entries(graph)}
 
 
-def resuming(graph: Graph) -> Graph:
-    """The same outputs, while each reader of a handover takes it from an input with its `name`."""
+def resuming(graph: Graph, values: Sequence[Array]) -> tuple[Graph, dict[str, Array]]:
+    """The same outputs, with each handover read from a further input; and those inputs."""
     graph, entries = copy.deepcopy(reporting(graph)), _entries(graph)
-    first = len(graph["nodes"])
-    for node in graph["nodes"]:
-        node["inputs"] = [
-            [first + entries.index(entry[:2]), 0] if entry[:2] in entries else entry
-            for entry in node["inputs"]
-        ]
-    graph["nodes"] += [{"op": "null", "name": name(k), "inputs": []} for k in range(len(entries))]
-    return graph
+    nodes, inputs = graph["nodes"], dict[str, Array]()
+    for node in list(nodes):
+        for slot, entry in enumerate(node["inputs"]):
+            if entry[:2] not in entries:
+                continue
+            value, name = values[entries.index(entry[:2])], f"handover{len(inputs)}"
+            inputs[name] = _without_ties(value, node) if node["op"] == "argsort" else value
+            node["inputs"][slot] = [len(nodes), 0]
+            nodes.append({"op": "null", "name": name, "inputs": []})
+    return graph, inputs
+
+
+def _without_ties(values: Array, argsort: Node) -> Array:
+    """Ranks in the same order, with the first of equal values first. MXNet would take any."""
+    settings = attributes(argsort)
+    axis = int(settings.get("axis", -1))
+    sign = -1 if settings.get("is_ascend") in ("False", "0") else 1
+    ranks = np.argsort(np.argsort(sign * values, axis, kind="stable"), axis)
+    return (sign * ranks).astype(values.dtype)
 
 
 def _entries(graph: Graph) -> list[list[int]]:
