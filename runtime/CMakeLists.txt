@@ -26,6 +26,7 @@ add_library(remx_runtime_core STATIC
   core/Module.cpp
   core/PluginLoader.cpp
   core/Run.cpp
+  core/Seed.cpp
   core/Tensor.cpp
   core/ThreadPool.cpp)
 target_link_libraries(remx_runtime_core

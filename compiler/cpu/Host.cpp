@@ -69,8 +69,9 @@ private:
             Value address = addressOf(typed);
             addresses[typed] = address;
           })
-          .Case<nn::RequireOp, exec::LetOp, exec::MeasureOp, exec::LoopOp, exec::WhileOp,
-                exec::LaunchOp, exec::CallOp, exec::CustomOp>([&](auto typed) { emit(typed); });
+          .Case<nn::RequireOp, exec::LetOp, exec::MeasureOp, exec::SeedOp, exec::LoopOp,
+                exec::WhileOp, exec::LaunchOp, exec::CallOp, exec::CustomOp>(
+              [&](auto typed) { emit(typed); });
   }
 
   int64_t addRow(StringRef table, ArrayRef<Attribute> row) {
@@ -256,6 +257,15 @@ private:
   void emit(exec::WhileOp op) {
     Value flag = loadField(addresses.at(op.getFlag()), 0, word);
     continueIf(make<arith::CmpIOp>(arith::CmpIPredicate::ne, flag, eval(0)));
+  }
+
+  void emit(exec::SeedOp op) {
+    Value tableSize = loadField(function.getArgument(Table), 0, word);
+    guard(test(let(tableSize) - int64_t(offsetof(abi::HostTable, drawKey)) - 1),
+          "random operators need a newer runtime");
+    Value status =
+        callRuntime(offsetof(abi::HostTable, drawKey), word, addresses.at(op.getAddress()));
+    ensure(make<arith::CmpIOp>(arith::CmpIPredicate::eq, status, eval(0)));
   }
 
   void emit(exec::LaunchOp op) {

@@ -46,7 +46,7 @@ struct LowerToLlvmPass : impl::LowerToLlvmPassBase<LowerToLlvmPass> {
     SmallVector<Operation *> ops;
     getOperation().walk([&](Operation *op) {
       if (isa<math::MathDialect>(op->getDialect()) ||
-          isa<arith::RemFOp, arith::ExtFOp, arith::TruncFOp, arith::FloorDivSIOp,
+          isa<nn::IterativeOp, arith::RemFOp, arith::ExtFOp, arith::TruncFOp, arith::FloorDivSIOp,
               arith::CeilDivSIOp, arith::CeilDivUIOp>(op))
         ops.push_back(op);
     });

@@ -8,16 +8,20 @@ namespace {
 
 using Ints = SmallVector<int64_t, 3>;
 
-/// Whether `nn.conv` can compute the op.
+/// Whether `nn.conv` can compute the op, and is the better way to.
 template <typename Op>
 bool fitsConv(Op op) {
-  return op.getKernel().size() <= 2 && !getElementTypeOrSelf(op.getType()).isF64();
+  // Stacking the planes of a depthwise convolution would leave groups too thin for any kernel.
+  constexpr int64_t leastFilters = 4;
+  bool isThin = op.getKernel().size() == 3 && op.getKernel()[0] > 1 && op.getGroups() > 1 &&
+                op.getFilters() / op.getGroups() < leastFilters;
+  return !isThin && !getElementTypeOrSelf(op.getType()).isF64();
 }
 
 /// An `nn.conv` on one or two spatial axes, for any float type that f32 holds.
-Value buildConv(Builder &b, Value input, Value weights, Value bias, const Shape &result,
-                ArrayRef<int64_t> strides, ArrayRef<int64_t> dilations, ArrayRef<int64_t> pads,
-                int64_t groups) {
+Value buildPlaneConv(Builder &b, Value input, Value weights, Value bias, const Shape &result,
+                     ArrayRef<int64_t> strides, ArrayRef<int64_t> dilations, ArrayRef<int64_t> pads,
+                     int64_t groups) {
   bool isLine = result.size() == 3;
   auto plane = [&](const Shape &shape) { return isLine ? insertAt(shape, 2, 1) : shape; };
   auto asPlane = [&](Value tensor) {
@@ -33,6 +37,52 @@ Value buildConv(Builder &b, Value input, Value weights, Value bias, const Shape 
                                     cast<TensorType>(weights.getType()).getShape().drop_front(2),
                                     pair(strides, 1), pair(dilations, 1), pair(pads, 0), groups);
   return nn::reshape(b, conv, result);
+}
+
+/// The same on up to three. There, each plane of the result is a sample of its own, whose channels
+/// are those of all the input planes under its window.
+Value buildConv(Builder &b, Value input, Value weights, Value bias, const Shape &result,
+                ArrayRef<int64_t> strides, ArrayRef<int64_t> dilations, ArrayRef<int64_t> pads,
+                int64_t groups) {
+  if (result.size() < 5)
+    return buildPlaneConv(b, input, weights, bias, result, strides, dilations, pads, groups);
+  Shape from = shapeOf(input);
+  Shape kernel = shapeOf(weights);
+
+  // A window along the depth alone needs no copy: to it, a plane is one long row.
+  if (llvm::all_of(std::array{1, 2}, [&](int axis) {
+        return kernel[2 + axis] == 1 && strides[axis] == 1 && pads[axis] == 0 &&
+               from[2 + axis] == result[2 + axis];
+      })) {
+    auto flat = [](const Shape &x) { return Shape{x[0], x[1], x[2], x[3] * x[4]}; };
+    Value conv = buildPlaneConv(
+        b, nn::reshape(b, input, flat(from)), nn::reshape(b, weights, flat(kernel)), bias,
+        flat(result), strides.drop_back(), dilations.drop_back(), pads.drop_back(), groups);
+    return nn::reshape(b, conv, result);
+  }
+
+  Shape samples{result[0], result[2]};
+  Shape channels{groups, kernel[2], kernel[1]};
+  Value stacked =
+      compute(b, {nn::product(samples), nn::product(channels), from[3], from[4]}, b.getF32Type(),
+              [&](Element &e, Indices at) {
+                Shape sample = nn::delinearize(at[0], samples);
+                Shape channel = nn::delinearize(at[1], channels);
+                Expr plane = sample[1] * strides[0] + channel[1] * dilations[0] - pads[0];
+                auto read = [&] {
+                  return e.read(
+                      input, {sample[0], channel[0] * kernel[1] + channel[2], plane, at[2], at[3]});
+                };
+                return e.when({plane, from[2] - 1 - plane}, read, e.constant(0, b.getF32Type()));
+              });
+  Value stackedWeights = nn::reshape(b, nn::transpose(b, weights, {0, 2, 1, 3, 4}),
+                                     {kernel[0], kernel[2] * kernel[1], kernel[3], kernel[4]});
+  Value conv = buildPlaneConv(
+      b, stacked, stackedWeights, bias, {nn::product(samples), result[1], result[3], result[4]},
+      strides.drop_front(), dilations.drop_front(), pads.drop_front(), groups);
+  return nn::gather(b, conv, result, [&](Indices at) {
+    return Shape{at[0] * result[2] + at[2], at[1], at[3], at[4]};
+  });
 }
 
 /// Sums `term(group, channel)` over the input channels that `filter` sees, and adds its bias.
@@ -198,8 +248,9 @@ Value lower(Builder &b, mx::DeconvolutionOp op) {
   for (size_t axis = 0; axis < op.getKernel().size(); ++axis)
     axes.emplace_back(op, axis);
   bool isDeep = shapeOf(op.getInput())[1].constantTerm() / op.getGroups() >= leastDepth;
-  return fitsConv(op) && isDeep ? deconvolveBySubpixels(b, op, axes)
-                                : deconvolveByElement(b, op, axes);
+  bool hasFixedPads = llvm::all_of(axes, [](const Axis &x) { return x.kept.begin.isConstant(); });
+  return fitsConv(op) && isDeep && hasFixedPads ? deconvolveBySubpixels(b, op, axes)
+                                                : deconvolveByElement(b, op, axes);
 }
 
 } // namespace remx::legalize

@@ -15,6 +15,13 @@ using mx::UnaryKind;
 Scalar leaky(Scalar x, Scalar slope) { return select(x > 0, x, x * slope); }
 Scalar sigmoid(Scalar x) { return 1 / (1 + exp(-x)); }
 
+/// MXNet multiplies in f32 even where the tensor is f64.
+Scalar leakyAsMxnet(Scalar x, Scalar slope) {
+  if (!x.isDouble())
+    return leaky(x, slope);
+  return select(x > 0, x, (x.toFloat(32) * slope.like(x).toFloat(32)).toFloat(64));
+}
+
 Scalar elu(Scalar x, double alpha) { return select(x > 0, x, alpha * expm1(x)); }
 Scalar softrelu(Scalar x) { return select(x > 20, x, log1p(exp(x))); }
 
@@ -30,12 +37,53 @@ Scalar smoothL1(Scalar x, double sigma) {
   return select(abs(x) > knee, abs(x) - 0.5 * knee, 0.5 * sigma * sigma * x * x);
 }
 
+/// MXNet scales by ten at a time, and each step rounds.
+Scalar around(Scalar x, int decimals) {
+  auto scale = [&](Scalar value, bool grows) {
+    for (int step = std::abs(decimals); step > 0; --step)
+      value = grows ? value * 10 : value / 10;
+    return value;
+  };
+  if (!x.isFloat())
+    return decimals >= 0 ? x : scale(scale(x, false), true);
+  return scale(roundEven(scale(x, decimals > 0)), decimals < 0);
+}
+
+Scalar nanToNum(Scalar x, ArrayRef<double> replacements, FloatType stored) {
+  double largest = APFloat::getLargest(stored.getFloatSemantics()).convertToDouble();
+  auto inRange = [&](double value) {
+    return std::isfinite(value) ? std::clamp(value, -largest, largest) : value;
+  };
+  x = select(isNan(x), inRange(replacements[0]), x);
+  return select(x == HUGE_VAL, inRange(replacements[1]),
+                select(x == -HUGE_VAL, inRange(replacements[2]), x));
+}
+
+Scalar test(UnaryKind kind, Scalar x) {
+  using enum UnaryKind;
+  switch (kind) {
+  case IsFinite:
+    return abs(x) < HUGE_VAL;
+  case IsInf:
+    return abs(x) == HUGE_VAL;
+  case IsNan:
+    return isNan(x);
+  default:
+    return x == (kind == IsPosInf ? HUGE_VAL : -HUGE_VAL);
+  }
+}
+
 /// The functions that are exact on integers.
-std::optional<Scalar> applyExact(UnaryKind kind, Scalar x, ArrayRef<double> parameters) {
+std::optional<Scalar> applyExact(UnaryKind kind, Scalar x, ArrayRef<double> parameters,
+                                 Type stored) {
   using enum UnaryKind;
   switch (kind) {
   case Abs:
     return abs(x);
+  case Around:
+    return around(x, int(parameters[0]));
+  case BitwiseNot:
+    return stored.isInteger(1) ? x == 0 : ~x;
   case Ceil:
     return x.isFloat() ? x.apply<math::CeilOp>() : x;
   case Clip:
@@ -44,6 +92,8 @@ std::optional<Scalar> applyExact(UnaryKind kind, Scalar x, ArrayRef<double> para
     return x.isFloat() ? floor(x) : x;
   case LogicalNot:
     return x == 0;
+  case NanToNum:
+    return x.isFloat() ? nanToNum(x, parameters, cast<FloatType>(stored)) : x;
   case Negative:
     return -x;
   case Relu:
@@ -66,11 +116,12 @@ std::optional<Scalar> applyExact(UnaryKind kind, Scalar x, ArrayRef<double> para
 Scalar applyReal(UnaryKind kind, Scalar x, ArrayRef<double> parameters) {
   using enum UnaryKind;
   using namespace std::numbers;
+  // MXNet has its constants in f32, whatever the type of the tensor.
   switch (kind) {
   case Arccos:
     return 2 * atan(sqrt((1 - x) / (1 + x)));
   case Arccosh:
-    return log1p(x - 1 + sqrt(x - 1) * sqrt(x + 1));
+    return select(x > 1e9, log(x) + ln2, log1p(x - 1 + sqrt(x - 1) * sqrt(x + 1)));
   case Arcsin:
     return atan(x / sqrt((1 - x) * (1 + x)));
   case Arcsinh:
@@ -81,26 +132,36 @@ Scalar applyReal(UnaryKind kind, Scalar x, ArrayRef<double> parameters) {
     return 0.5 * (log1p(x) - log1p(-x));
   case Cbrt:
     return cbrt(x);
+  case Cos:
+    return cos(x);
   case Cosh:
-    return 0.5 * (exp(x) + exp(-x));
+    return cosh(x);
   case Degrees:
-    return x * (180 / pi);
+    return x * (180 / pi_v<float>);
+  case Digamma:
+    return digamma(x);
   case Elu:
     return elu(x, parameters[0]);
   case Erf:
-    return x.apply<math::ErfOp>();
+    return erf(x);
+  case Erfinv:
+    return erfinv(x);
   case Exp:
     return exp(x);
   case Expm1:
     return expm1(x);
+  case Gamma:
+    return gamma(x);
+  case Gammaln:
+    return logGamma(x);
   case Gelu:
-    return 0.5 * x * (1 + (x * (1 / sqrt2)).apply<math::ErfOp>());
+    return 0.5 * x * (1 + erf(x * (1 / sqrt2)));
   case GeluTanh:
     return 0.5 * x * (1 + tanh(sqrt2 * inv_sqrtpi * x * (1 + 0.044715 * x * x)));
   case HardSigmoid:
     return clamp(x * parameters[0] + parameters[1], 0, 1);
   case Leaky:
-    return leaky(x, parameters[0]);
+    return leakyAsMxnet(x, parameters[0]);
   case Log:
     return log(x);
   case Log10:
@@ -114,7 +175,7 @@ Scalar applyReal(UnaryKind kind, Scalar x, ArrayRef<double> parameters) {
   case Mish:
     return x * tanh(softrelu(x));
   case Radians:
-    return x * (pi / 180);
+    return x * (pi_v<float> / 180);
   case Rcbrt:
     return 1 / cbrt(x);
   case Reciprocal:
@@ -122,11 +183,13 @@ Scalar applyReal(UnaryKind kind, Scalar x, ArrayRef<double> parameters) {
   case Rsqrt:
     return 1 / sqrt(x);
   case Selu:
-    return 1.0507009873554805 * elu(x, 1.6732632423543772);
+    return 1.05070099F * elu(x, 1.67326324F);
   case Sigmoid:
     return sigmoid(x);
+  case Sin:
+    return sin(x);
   case Sinh:
-    return 0.5 * (expm1(x) - expm1(-x));
+    return sinh(x);
   case SmoothL1:
     return smoothL1(x, parameters[0]);
   case Softrelu:
@@ -135,6 +198,8 @@ Scalar applyReal(UnaryKind kind, Scalar x, ArrayRef<double> parameters) {
     return x / (1 + abs(x));
   case Sqrt:
     return sqrt(x);
+  case Tan:
+    return tan(x);
   case Tanh:
     return tanh(x);
   default:
@@ -142,8 +207,52 @@ Scalar applyReal(UnaryKind kind, Scalar x, ArrayRef<double> parameters) {
   }
 }
 
+Scalar floorDivide(Scalar a, Scalar b) {
+  if (a.isFloat())
+    return floor(a / b);
+  Scalar quotient = a / b;
+  return select((b != 0) & (quotient * b != a) & ((a ^ b) < 0), quotient - 1, quotient);
+}
+
+/// An amount that is negative, or not less than the width, shifts every bit out.
+Scalar shift(BinaryKind kind, Scalar x, Scalar amount) {
+  double last = x.type().getIntOrFloatBitWidth() - 1;
+  Scalar fits = (amount >= 0) & (amount <= last);
+  amount = select(fits, amount, last);
+  return kind == BinaryKind::ShiftLeft ? select(fits, x << amount, 0) : x >> amount;
+}
+
+Scalar gcd(Scalar a, Scalar b) {
+  return a.make<nn::IterativeOp>(a.type(), nn::Iteration::Gcd, SmallVector<Value>{a, b});
+}
+
+/// MXNet takes these functions of integers in f32.
+std::optional<Scalar> combineReal(BinaryKind kind, Scalar a, Scalar b) {
+  using enum BinaryKind;
+  if (!llvm::is_contained({Arctan2, Hypot, Ldexp, LogAddExp, Power}, kind))
+    return std::nullopt;
+  if (!a.isFloat()) {
+    a = a.toFloat(32);
+    b = b.toFloat(32);
+  }
+  switch (kind) {
+  case Arctan2:
+    return arctan2(a, b);
+  case Hypot:
+    return hypot(a, b);
+  case Ldexp:
+    return a * power(2, b);
+  case LogAddExp:
+    return max(a, b) + log1p(exp(select(a == b, 0, -abs(a - b))));
+  default:
+    return power(a, b);
+  }
+}
+
 Scalar combine(BinaryKind kind, Scalar a, Scalar b) {
   using enum BinaryKind;
+  if (std::optional<Scalar> real = combineReal(kind, a, b))
+    return *real;
   switch (kind) {
   case Add:
     return a + b;
@@ -155,14 +264,34 @@ Scalar combine(BinaryKind kind, Scalar a, Scalar b) {
     return a / b;
   case Mod:
     return a % b;
-  case Power:
-    return power(a, b);
   case Maximum:
     return max(a, b);
   case Minimum:
     return min(a, b);
-  case Hypot:
-    return hypot(a, b);
+  case Copysign:
+    // MXNet compares with zero, so -0 counts as positive.
+    return select(((a >= 0) & (b >= 0)) | ((a < 0) & (b < 0)), a, -a);
+  case FloorDiv:
+    return floorDivide(a, b);
+  case Fmax:
+    return select((a > b) | isNan(b), a, b);
+  case Fmin:
+    return select((a < b) | isNan(b), a, b);
+  case Fmod:
+    return truncatedRemainder(a, b);
+  case BitwiseAnd:
+    return a & b;
+  case BitwiseOr:
+    return a | b;
+  case BitwiseXor:
+    return a ^ b;
+  case Gcd:
+    return gcd(a, b);
+  case Lcm:
+    return abs(a / gcd(a, b) * b);
+  case ShiftLeft:
+  case ShiftRight:
+    return shift(kind, a, b);
   case Equal:
     return a == b;
   case NotEqual:
@@ -181,8 +310,9 @@ Scalar combine(BinaryKind kind, Scalar a, Scalar b) {
     return (a != 0) | (b != 0);
   case LogicalXor:
     return (a != 0) ^ (b != 0);
+  default:
+    llvm_unreachable("the other kinds are real");
   }
-  llvm_unreachable("all kinds are covered");
 }
 
 } // namespace
@@ -190,10 +320,13 @@ Scalar combine(BinaryKind kind, Scalar a, Scalar b) {
 Value lower(Builder &b, mx::UnaryOp op) {
   return compute(b, op.getType(), [&](Element &e, Indices at) {
     Scalar x = e.read(op.getInput(), at);
-    if (std::optional<Scalar> exact = applyExact(op.getKind(), x, op.getParameters()))
+    if (std::optional<Scalar> exact =
+            applyExact(op.getKind(), x, op.getParameters(), getElementTypeOrSelf(op.getInput())))
       return *exact;
     if (!x.isFloat())
       x = x.to(b.getF32Type());
+    if (op.getKind() >= UnaryKind::IsFinite)
+      return test(op.getKind(), x);
     if (op.getKind() == UnaryKind::DivSqrtDim)
       return x / sqrt(e.number(shapeOf(op.getInput()).back(), x.type()));
     return applyReal(op.getKind(), x, op.getParameters());
@@ -213,9 +346,10 @@ Value lower(Builder &b, mx::ScalarOp op) {
   Type common = op.getCommonType(getElementTypeOrSelf(op.getInput()));
   return compute(b, op.getType(), [&](Element &e, Indices at) {
     Scalar x = e.read(op.getInput(), at).to(workingType(common));
-    if (std::optional<int64_t> exponent = op.getSmallExponent())
+    if (std::optional<int64_t> exponent = op.getSmallExponent();
+        exponent && (x.isFloat() || *exponent >= 0))
       return wholePower(x, *exponent);
-    if (op.getKind() == BinaryKind::Power && !op.getReversed())
+    if (op.getKind() == BinaryKind::Power && !op.getReversed() && x.isFloat())
       return power(x, op.getScalar());
     Scalar number = e.constant(op.getScalar(), common);
     return op.getReversed() ? combine(op.getKind(), number, x) : combine(op.getKind(), x, number);
@@ -227,7 +361,7 @@ Value lower(Builder &b, mx::PReluOp op) {
   return compute(b, op.getType(), [&](Element &e, Indices at) {
     Scalar x = e.read(op.getInput(), at);
     Indices along = at.slice(mx::PReluOp::getFirstAxis(at.size(), rank), rank);
-    return leaky(x, e.readBroadcast(op.getSlopes(), along).to(x.type()));
+    return leakyAsMxnet(x, e.readBroadcast(op.getSlopes(), along).to(x.type()));
   });
 }
 

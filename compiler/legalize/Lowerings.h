@@ -70,6 +70,11 @@ mlir::Value lower(Builder &b, mx::ImageResizeOp op);
 mlir::Value lower(Builder &b, mx::ImageToTensorOp op);
 mlir::Value lower(Builder &b, mx::ImageNormalizeOp op);
 
+// ImageAugmentation.cpp
+mlir::Value lower(Builder &b, mx::ImageBorderOp op);
+mlir::Value lower(Builder &b, mx::ImageAdjustOp op);
+mlir::Value lower(Builder &b, mx::RandomWindowOp op);
+
 // Indexing.cpp
 mlir::Value lower(Builder &b, mx::TakeOp op);
 mlir::Value lower(Builder &b, mx::EmbeddingOp op);
@@ -127,6 +132,15 @@ mlir::Value lower(Builder &b, mx::BatchDotOp op);
 mlir::Value lower(Builder &b, mx::ContractOp op);
 mlir::Value lower(Builder &b, mx::CrossOp op);
 mlir::Value lower(Builder &b, mx::PolyvalOp op);
+
+// Random.cpp
+mlir::Value lower(Builder &b, mx::RandomOp op);
+mlir::Value lower(Builder &b, mx::RandomLikeOp op);
+Values lower(Builder &b, mx::CategoricalOp op);
+mlir::Value lower(Builder &b, mx::MultinomialOp op);
+mlir::Value lower(Builder &b, mx::ShuffleOp op);
+Values lower(Builder &b, mx::UniqueZipfianOp op);
+mlir::Value lower(Builder &b, mx::DensityOp op);
 
 // Reduction.cpp
 mlir::Value lower(Builder &b, mx::ReduceOp op);

@@ -9,6 +9,7 @@ set(sources
   Nonzero.cpp
   Ordering.cpp
   Pairing.cpp
+  Random.cpp
   Ranking.cpp
   Regions.cpp
   Sampling.cpp

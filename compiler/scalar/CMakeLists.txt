@@ -1,4 +1,4 @@
 remx_mlir_library(remx_scalar
-  SOURCES Control.cpp Division.cpp Expansions.cpp Exponential.cpp Functions.cpp Scalar.cpp
-          Trigonometric.cpp
+  SOURCES Control.cpp Division.cpp Expansions.cpp Exponential.cpp Functions.cpp Random.cpp
+          Samplers.cpp Scalar.cpp Trigonometric.cpp
   LINK remx_nn)

@@ -1,4 +1,4 @@
-// Exact remainders.
+// Exact remainders, and the greatest common divisor.
 #include "compiler/scalar/Control.h"
 #include "compiler/scalar/Expansions.h"
 
@@ -26,6 +26,22 @@ Scalar expandRemainder(Scalar a, Scalar b) {
       {select(isDefined, dividend, NAN)}, [&](const State &state) { return state[0] >= divisor; },
       takeDigit);
   return copySign(rest[0].to(a.type()), a);
+}
+
+/// Stein's algorithm, since no vector unit divides integers.
+Scalar expandGcd(Scalar a, Scalar b) {
+  // The count for zero is the width, by which nothing may be shifted.
+  auto twosIn = [](Scalar x) {
+    return x.apply<mlir::math::CountTrailingZerosOp>() & (x.type().getIntOrFloatBitWidth() - 1);
+  };
+  auto oddPart = [&](Scalar x) { return shiftUnsigned(x, twosIn(x)); };
+  State last = repeatWhile(
+      {oddPart(abs(select(a == 0, b, a))), oddPart(abs(b))},
+      [](const State &state) { return state[1] != 0; },
+      [&](const State &state) -> State {
+        return {min(state[0], state[1]), oddPart(abs(state[0] - state[1]))};
+      });
+  return last[0] << twosIn(a | b);
 }
 
 } // namespace remx::scalar

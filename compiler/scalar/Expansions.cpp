@@ -39,6 +39,20 @@ void addUnary(RewritePatternSet &patterns, Scalar (*function)(Scalar), Types typ
       patterns.getContext(), [=](Op, ArrayRef<Scalar> x) { return function(x[0]); }, types);
 }
 
+Scalar expandIterative(nn::IterativeOp op, ArrayRef<Scalar> x) {
+  switch (op.getKind()) {
+  case nn::Iteration::Gcd:
+    return expandGcd(x[0], x[1]);
+  case nn::Iteration::Gamma:
+    return expandGamma(x[0], x[1], x[2]);
+  case nn::Iteration::Poisson:
+    return expandPoisson(x[0], x[1], x[2]);
+  case nn::Iteration::Binomial:
+    return expandBinomial(x[0], x[1], x[2], x[3]);
+  }
+  llvm_unreachable("all kinds are covered");
+}
+
 } // namespace
 
 void populateExpansionPatterns(RewritePatternSet &patterns) {
@@ -60,6 +74,7 @@ void populateExpansionPatterns(RewritePatternSet &patterns) {
   addUnary<math::CosOp>(patterns, expandCos);
   addUnary<math::TanOp>(patterns, expandTan);
   addUnary<math::AtanOp>(patterns, expandAtan);
+  patterns.add<Expand<nn::IterativeOp>>(patterns.getContext(), expandIterative);
   patterns.add<Expand<arith::RemFOp>>(patterns.getContext(), [](arith::RemFOp, ArrayRef<Scalar> x) {
     return expandRemainder(x[0], x[1]);
   });

@@ -16,6 +16,7 @@ void populateExpansionPatterns(mlir::RewritePatternSet &patterns);
 
 // Division.cpp
 Scalar expandRemainder(Scalar a, Scalar b);
+Scalar expandGcd(Scalar a, Scalar b);
 /// The upper 26 bits of an f64. Its product with a number of 27 bits is exact, as is that of the
 /// rest with one of 26.
 Scalar upperHalf(Scalar x);
@@ -29,6 +30,11 @@ Scalar expandLog1p(Scalar x);
 Scalar expandTanh(Scalar x);
 Scalar expandErf(Scalar x);
 Scalar expandErfc(Scalar x);
+
+// Samplers.cpp
+Scalar expandGamma(Scalar key, Scalar counter, Scalar shape);
+Scalar expandPoisson(Scalar key, Scalar counter, Scalar mean);
+Scalar expandBinomial(Scalar key, Scalar counter, Scalar trials, Scalar chance);
 
 // Trigonometric.cpp
 Scalar expandSin(Scalar x);

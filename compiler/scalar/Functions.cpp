@@ -58,7 +58,7 @@ Scalar hypot(Scalar a, Scalar b) {
   // The squares of an f32 are exact in f64. Those of an f64 are scaled where they would overflow.
   Scalar length = sqrt(a.toFloat(64) * a.toFloat(64) + b.toFloat(64) * b.toFloat(64)).to(a.type());
   if (a.isDouble())
-    length = select((larger > 1e150) | ((larger < 1e-150) & (larger > 0)),
+    length = select((larger > 1e140) | ((larger < 1e-140) & (larger > 0)),
                     larger * sqrt(1 + ratio * ratio), length);
   return select((abs(a) == HUGE_VAL) | (abs(b) == HUGE_VAL), HUGE_VAL, length);
 }
@@ -94,6 +94,19 @@ Scalar wholePower(Scalar base, int64_t exponent) {
     return exponent == 1 ? base : Scalar(1).like(base);
   Scalar half = wholePower(base, exponent / 2);
   return exponent % 2 == 0 ? half * half : half * half * base;
+}
+
+// Both go through the exponential of half the argument, which overflows no sooner than they do.
+Scalar sinh(Scalar x) {
+  Scalar less = expm1(0.5 * abs(x));
+  Scalar inverse = 1 / (less + 1);
+  Scalar halfSum = 0.5 * (less + 1 + inverse);
+  return copySign(less * (1 + inverse) * halfSum, x);
+}
+
+Scalar cosh(Scalar x) {
+  Scalar root = exp(0.5 * abs(x));
+  return 0.5 * root * root + 0.5 / (root * root);
 }
 
 Scalar arcsinh(Scalar x) {
@@ -134,10 +147,12 @@ Scalar logGamma(Scalar x) {
   Scalar tail = inverse * series(inverse * inverse, stirlingTerms,
                                  [](int k) { return bernoulli[k] / ((2 * k + 2) * (2 * k + 1)); });
   Scalar stirling = (z - 0.5) * (log(z) - 1) + (0.5 * std::log(2 * pi) - 0.5) + tail;
-  // gamma(-a) * gamma(a) = -pi / (a * sin(pi * a))
-  Scalar rest = log(select(x < 0, pi * (ratio / a) / abs(sin(phaseOf(a))), ratio));
-  Scalar result = select(x < 0, rest - stirling, stirling - rest).to(x.type());
-  return select(a == HUGE_VAL, HUGE_VAL, select((x == 1) | (x == 2), 0, result));
+  // gamma(-a) * gamma(a) = -pi / (a * sin(pi * a)). Next to zero the two sides are alike.
+  Scalar reflects = x < -1e-30;
+  Scalar rest = log(select(reflects, pi * (ratio / a) / abs(sin(phaseOf(a))), ratio));
+  Scalar result = select(reflects, rest - stirling, stirling - rest).to(x.type());
+  return select((a == HUGE_VAL) | (reflects & isWhole(x)), HUGE_VAL,
+                select((x == 1) | (x == 2), 0, result));
 }
 
 Scalar gamma(Scalar x) {

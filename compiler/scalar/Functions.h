@@ -13,6 +13,8 @@ Scalar power(Scalar base, double exponent);
 /// By repeated squaring, which serves integers too.
 Scalar wholePower(Scalar base, int64_t exponent);
 
+Scalar sinh(Scalar x);
+Scalar cosh(Scalar x);
 Scalar arcsinh(Scalar x);
 Scalar arctan2(Scalar y, Scalar x);
 Scalar erfinv(Scalar y);

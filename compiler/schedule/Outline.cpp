@@ -86,6 +86,10 @@ private:
     for (Operation *op = &function.front().front(); op->getNextNode(); op = op->getNextNode()) {
       if (isa<nn::RequireOp>(op) || placement.isFree(op))
         continue;
+      if (auto seed = dyn_cast<nn::SeedOp>(op)) {
+        host.create<exec::SeedOp>(addressOf(seed));
+        continue;
+      }
       if (auto measure = dyn_cast<nn::MeasureOp>(op)) {
         host.create<exec::MeasureOp>(measure.getName(), addressOf(measure.getCount()));
         checkShapesFrom(op->getNextNode());

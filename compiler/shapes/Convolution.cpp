@@ -66,8 +66,6 @@ void infer(Inference &in, mx::DeconvolutionOp op) {
   for (auto [axis, extent] : llvm::enumerate(llvm::drop_begin(*input, 2))) {
     mx::Range kept = op.getKept(axis, extent);
     if (op.getTarget()) {
-      if (!extent.isConstant())
-        in.fail("attribute 'target_shape' needs an input of a fixed size");
       in.require((extent - 1) * op.getStride()[axis] + op.getSpan(axis) - kept.size(),
                  fmt::format("attribute 'target_shape' is too large for an input of shape {}",
                              nn::str(*input)));

@@ -13,9 +13,14 @@ Type resultElement(mx::BinaryKind kind, bool numpy, Type common) {
   return numpy && mx::isPredicate(kind) ? IntegerType::get(common.getContext(), 1) : common;
 }
 
-void refuseIntegerPower(Inference &in, mx::BinaryKind kind, Type common) {
-  if (kind == mx::BinaryKind::Power && !isa<FloatType>(common))
-    in.fail("powers of integers are supported only with a fixed exponent from 0 to 16");
+void checkInteger(Inference &in, Type element) {
+  if (isa<FloatType>(element))
+    in.fail("needs an input of an integer type");
+}
+
+void checkElement(Inference &in, mx::BinaryKind kind, Type common) {
+  if (mx::takesOnlyIntegers(kind))
+    checkInteger(in, common);
 }
 
 } // namespace
@@ -23,13 +28,21 @@ void refuseIntegerPower(Inference &in, mx::BinaryKind kind, Type common) {
 void infer(Inference &in, mx::UnaryOp op) {
   if (op.getKind() == mx::UnaryKind::DivSqrtDim)
     in.checkRank(op.getInput(), 1, Inference::anyRank);
-  in.defineLike(op, op.getInput());
+  Type element = in.element(op.getInput());
+  if (op.getKind() == mx::UnaryKind::BitwiseNot)
+    checkInteger(in, element);
+  if (op.getKind() >= mx::UnaryKind::IsFinite)
+    element = Builder(op).getI1Type();
+  else if (op.getReal() && !isa<FloatType>(element))
+    element =
+        element.getIntOrFloatBitWidth() < 32 ? Builder(op).getF16Type() : Builder(op).getF32Type();
+  in.define(op, in.shape(op.getInput()), element);
 }
 
 void infer(Inference &in, mx::BinaryOp op) {
   Type common = op.getNumpy() ? op.getCommonType(in.element(op.getLhs()), in.element(op.getRhs()))
                               : in.commonElement(op.getOperands());
-  refuseIntegerPower(in, op.getKind(), common);
+  checkElement(in, op.getKind(), common);
   in.define(op,
             op.getBroadcast() ? in.broadcast(op.getOperands()) : in.commonShape(op.getOperands()),
             resultElement(op.getKind(), op.getNumpy(), common));
@@ -37,8 +50,7 @@ void infer(Inference &in, mx::BinaryOp op) {
 
 void infer(Inference &in, mx::ScalarOp op) {
   Type common = op.getCommonType(in.element(op.getInput()));
-  if (op.getSmallExponent().value_or(-1) < 0)
-    refuseIntegerPower(in, op.getKind(), common);
+  checkElement(in, op.getKind(), common);
   in.define(op, in.shape(op.getInput()), resultElement(op.getKind(), op.getNumpy(), common));
 }
 

@@ -85,6 +85,8 @@ void infer(Inference &in, mx::ImageResizeOp op) {
   MutableArrayRef<Expr> sides = MutableArrayRef(shape).take_back(3).drop_back();
   Expr shorter = nn::min(sides[0], sides[1]);
   in.require(shorter - 1, "cannot resize an empty image");
+  if (op.getWindow())
+    in.expectRole(op.getWindow(), {4}, "window");
   ArrayRef<int64_t> size = op.getSize();
   for (auto [axis, side] : llvm::enumerate(sides))
     side = size.size() == 2 ? size[axis] : nn::floorDiv(side * size[0], shorter);
@@ -110,6 +112,34 @@ void infer(Inference &in, mx::ImageNormalizeOp op) {
                                   fmt::format("needs {} channels, but its input has shape {}",
                                               count, in.describe(op.getInput())));
   in.define(op, shape, in.element(op.getInput()));
+}
+
+void infer(Inference &in, mx::ImageBorderOp op) {
+  if (!in.checkRank(op.getInput(), 3))
+    return;
+  Shape shape = in.shape(op.getInput());
+  for (size_t axis : {0, 1}) {
+    in.require(shape[axis] - 1, "cannot add a border to an empty image");
+    shape[axis] += op.getWidth()[2 * axis] + op.getWidth()[2 * axis + 1];
+  }
+  in.define(op, shape, in.element(op.getInput()));
+}
+
+void infer(Inference &in, mx::ImageAdjustOp op) {
+  if (!in.checkRank(op.getInput(), 3))
+    return;
+  Shape shape = in.shape(op.getInput());
+  shape[2] = in.isTypicallyOne(shape[2]) ? 1 : 3;
+  in.expect(op.getInput(), shape,
+            fmt::format("needs one or three channels on the last axis, but its input has shape {}",
+                        in.describe(op.getInput())));
+  in.expectRole(op.getAmount(), {op.getKind() == mx::Adjustment::Lighting ? 3 : 1}, "amount");
+  in.define(op, shape, in.element(op.getInput()));
+}
+
+void infer(Inference &in, mx::RandomWindowOp op) {
+  in.checkRank(op.getInput(), 3, 4);
+  in.define(op, {4}, Builder(op).getI64Type());
 }
 
 } // namespace remx::shapes

@@ -64,6 +64,9 @@ void infer(Inference &in, mx::BilinearResizeOp op);
 void infer(Inference &in, mx::ImageResizeOp op);
 void infer(Inference &in, mx::ImageToTensorOp op);
 void infer(Inference &in, mx::ImageNormalizeOp op);
+void infer(Inference &in, mx::ImageBorderOp op);
+void infer(Inference &in, mx::ImageAdjustOp op);
+void infer(Inference &in, mx::RandomWindowOp op);
 
 // Indexing.cpp
 void infer(Inference &in, mx::TakeOp op);
@@ -119,6 +122,15 @@ void infer(Inference &in, mx::BatchDotOp op);
 void infer(Inference &in, mx::ContractOp op);
 void infer(Inference &in, mx::CrossOp op);
 void infer(Inference &in, mx::PolyvalOp op);
+
+// Random.cpp
+void infer(Inference &in, mx::RandomOp op);
+void infer(Inference &in, mx::RandomLikeOp op);
+void infer(Inference &in, mx::CategoricalOp op);
+void infer(Inference &in, mx::MultinomialOp op);
+void infer(Inference &in, mx::ShuffleOp op);
+void infer(Inference &in, mx::UniqueZipfianOp op);
+void infer(Inference &in, mx::DensityOp op);
 
 // Reduction.cpp
 void infer(Inference &in, mx::ReduceOp op);

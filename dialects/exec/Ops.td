@@ -168,6 +168,12 @@ def Exec_CustomOp : Exec_HostOp<"custom"> {
   let assemblyFormat = "$opType `(` $addresses `)` $keys `=` $values attr-dict `:` $signature";
 }
 
+def Exec_SeedOp : Exec_HostOp<"seed"> {
+  let summary = "Stores the runtime's next random key, an i64";
+  let arguments = (ins Exec_Address:$address);
+  let assemblyFormat = "$address attr-dict";
+}
+
 def Exec_LaunchOp : Exec_HostOp<"launch", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Runs a kernel to completion";
   let arguments = (ins FlatSymbolRefAttr:$kernel, Variadic<Exec_Address>:$addresses,

@@ -5,6 +5,7 @@ remx_tablegen(remx_mx_generated Ops.td
   Ops.h.inc -gen-op-decls           Ops.cpp.inc -gen-op-defs)
 
 remx_mlir_library(remx_mx
-  SOURCES Contraction.cpp Control.cpp DetectionVerifiers.cpp Dialect.cpp Ops.cpp Verifiers.cpp
+  SOURCES Contraction.cpp Control.cpp DetectionVerifiers.cpp Dialect.cpp Ops.cpp
+          RandomVerifiers.cpp Verifiers.cpp
   LINK remx_nn
   GENERATED remx_mx_generated)

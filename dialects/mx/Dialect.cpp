@@ -34,13 +34,17 @@ Type promote(Type a, Type b) {
     return a;
   if (isa<FloatType>(a) != isa<FloatType>(b))
     return isa<FloatType>(a) ? a : b;
-  if (a.getIntOrFloatBitWidth() != b.getIntOrFloatBitWidth())
-    return a.getIntOrFloatBitWidth() > b.getIntOrFloatBitWidth() ? a : b;
-  // Neither of two types of one width holds the other.
+  if (a.getIntOrFloatBitWidth() > b.getIntOrFloatBitWidth())
+    std::swap(a, b);
+  unsigned width = b.getIntOrFloatBitWidth();
+  bool losesSign = b.isUnsignedInteger() && !a.isUnsignedInteger() && !a.isInteger(1);
+  if (a.getIntOrFloatBitWidth() < width && !losesSign)
+    return b;
+  // Neither type holds the other.
   Builder builder(a.getContext());
   if (isa<FloatType>(a))
     return builder.getF32Type();
-  return builder.getIntegerType(a.getIntOrFloatBitWidth() < 32 ? 32 : 64);
+  return builder.getIntegerType(width < 32 ? 32 : 64);
 }
 
 } // namespace remx::mx

@@ -1,32 +1,41 @@
 // Operators whose result at a position depends only on their inputs at that position.
 
+// In both lists the predicates come last, from `IsFinite` and from `Equal` on.
 def MX_UnaryKind : MX_Enum<"UnaryKind", "a function of one value", [
-  "Abs", "Arccos", "Arccosh", "Arcsin", "Arcsinh", "Arctan", "Arctanh", "Cbrt", "Ceil", "Clip",
-  "Cosh", "Degrees", "DivSqrtDim", "Elu", "Erf", "Exp", "Expm1", "Floor", "Gelu", "GeluTanh",
-  "HardSigmoid", "Leaky", "Log", "Log10", "Log1p", "Log2", "LogSigmoid", "LogicalNot", "Mish",
-  "Negative", "Radians", "Rcbrt", "Reciprocal", "Relu", "Rint", "Round", "Rsqrt", "Selu", "Sigmoid",
-  "Sign", "Sinh", "SmoothL1", "Softrelu", "Softsign", "Sqrt", "Square", "Tanh", "Trunc"
+  "Abs", "Arccos", "Arccosh", "Arcsin", "Arcsinh", "Arctan", "Arctanh", "Around", "BitwiseNot",
+  "Cbrt", "Ceil", "Clip", "Cos", "Cosh", "Degrees", "Digamma", "DivSqrtDim", "Elu", "Erf", "Erfinv",
+  "Exp", "Expm1", "Floor", "Gamma", "Gammaln", "Gelu", "GeluTanh", "HardSigmoid", "Leaky", "Log",
+  "Log10", "Log1p", "Log2", "LogSigmoid", "LogicalNot", "Mish", "NanToNum", "Negative", "Radians",
+  "Rcbrt", "Reciprocal", "Relu", "Rint", "Round", "Rsqrt", "Selu", "Sigmoid", "Sign", "Sin", "Sinh",
+  "SmoothL1", "Softrelu", "Softsign", "Sqrt", "Square", "Tan", "Tanh", "Trunc",
+  "IsFinite", "IsInf", "IsNan", "IsNegInf", "IsPosInf"
 ]>;
 
-// The predicates come last, from `Equal` on.
+// Those from `BitwiseAnd` to `ShiftRight` take only integers.
 def MX_BinaryKind : MX_Enum<"BinaryKind", "a function of two values", [
   "Add", "Sub", "Mul", "Div", "Mod", "Power", "Maximum", "Minimum", "Hypot",
+  "Arctan2", "Copysign", "FloorDiv", "Fmax", "Fmin", "Fmod", "Ldexp", "LogAddExp",
+  "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Gcd", "Lcm", "ShiftLeft", "ShiftRight",
   "Equal", "NotEqual", "Greater", "GreaterEqual", "Lesser", "LesserEqual",
   "LogicalAnd", "LogicalOr", "LogicalXor"
 ]>;
 
-def MX_UnaryOp : MX_Op<"unary", "$kind operands (`with` $parameters^)?"> {
+def MX_UnaryOp : MX_Op<"unary", "$kind operands (`with` $parameters^)? (`real` $real^)?"> {
   let summary = "Applies a function to each element";
   let description = [{
     The parameters are the bounds of `clip`, the slope of `leaky` and `elu`, the slope and offset of
-    `hard_sigmoid`, and the sigma of `smooth_l1`.
+    `hard_sigmoid`, the sigma of `smooth_l1`, the decimals of `around`, and what `nan_to_num` puts
+    for NaN and each infinity, within the type's finite range.
+
+    A predicate gives booleans. The others keep the type, but with `real` integers become float32,
+    or float16 if they are narrower.
 
     ```mlir
     %y = mx.unary clip %x with [0.0, 6.0] : (tensor<4xf32>) -> !mx.unknown
     ```
   }];
   let arguments = (ins MX_UnaryKind:$kind, MX_Tensor:$input,
-                       DefaultValuedAttr<MX_Reals, "{}">:$parameters);
+                       DefaultValuedAttr<MX_Reals, "{}">:$parameters, UnitAttr:$real);
   let hasVerifier = 1;
 }
 

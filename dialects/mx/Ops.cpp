@@ -26,7 +26,7 @@ Type BinaryOp::getCommonType(Type lhs, Type rhs) {
 }
 
 Type ScalarOp::getCommonType(Type input) {
-  if (isa<FloatType>(input))
+  if (isa<FloatType>(input) || takesOnlyIntegers(getKind()))
     return input;
   if (getNumpy() && getKind() == BinaryKind::Div)
     return Float32Type::get(getContext());

@@ -83,6 +83,9 @@ mlir::Type promote(mlir::Type a, mlir::Type b);
 
 namespace remx::mx {
 
+inline bool takesOnlyIntegers(BinaryKind kind) {
+  return kind >= BinaryKind::BitwiseAnd && kind <= BinaryKind::ShiftRight;
+}
 inline bool isPredicate(BinaryKind kind) { return kind >= BinaryKind::Equal; }
 
 namespace detail {

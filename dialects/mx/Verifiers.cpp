@@ -19,9 +19,11 @@ Checks checkConvolution(Op op) {
 
 size_t parameterCount(UnaryKind kind) {
   using enum UnaryKind;
+  if (kind == NanToNum)
+    return 3;
   if (kind == Clip || kind == HardSigmoid)
     return 2;
-  return kind == Leaky || kind == Elu || kind == SmoothL1 ? 1 : 0;
+  return kind == Around || kind == Leaky || kind == Elu || kind == SmoothL1 ? 1 : 0;
 }
 
 } // namespace
@@ -63,6 +65,27 @@ LogicalResult BilinearResizeOp::verify() {
 
 LogicalResult ImageResizeOp::verify() {
   return Checks(*this).tuple("size", getSize(), getSize().size() == 1 ? 1 : 2, 1);
+}
+
+LogicalResult ImageBorderOp::verify() {
+  return Checks(*this).that(getWidth().size() == 4 && *llvm::min_element(getWidth()) >= 0,
+                            "needs a width of 0 or more on each of four sides");
+}
+
+LogicalResult RandomWindowOp::verify() {
+  constexpr int64_t mostTrials = 1 << 16;
+  SmallVector<double, 4> ranges = getRanges();
+  auto isRange = [&](size_t at) {
+    return ranges[at] <= ranges[at + 1] &&
+           (getTrials() ? ranges[at] > 0 : ranges[at] >= 0 && ranges[at + 1] <= 1);
+  };
+  return Checks(*this)
+      .tuple("size", getSize(), 2, 1)
+      .that(getTrials().value_or(0) <= mostTrials,
+            "attribute 'max_trial' must be at most " + Twine(mostTrials))
+      .that(ranges.size() == 4 && isRange(0) && isRange(2),
+            getTrials() ? "attributes 'area' and 'ratio' must be positive ranges"
+                        : "attributes 'xrange' and 'yrange' must be ranges between 0 and 1");
 }
 
 LogicalResult ReshapeOp::verify() {

@@ -68,6 +68,13 @@ def NN_Combiner : NN_Enum<"Combiner", "how a reduction combines values", [
   I32EnumAttrCase<"MaxNumber", 4, "max_number">
 ]>;
 
+def NN_Iteration : NN_Enum<"Iteration", "a function that takes a loop", [
+  I32EnumAttrCase<"Gcd", 0, "gcd">,
+  I32EnumAttrCase<"Gamma", 1, "gamma">,
+  I32EnumAttrCase<"Poisson", 2, "poisson">,
+  I32EnumAttrCase<"Binomial", 3, "binomial">
+]>;
+
 def NN_Cell : NN_Enum<"Cell", "a recurrent cell", [
   I32EnumAttrCase<"Relu", 0, "relu">,
   I32EnumAttrCase<"Tanh", 1, "tanh">,

@@ -87,6 +87,11 @@ LogicalResult ReadOp::verify() {
   return inRange ? success() : emitOpError("uses an operand that it does not have");
 }
 
+LogicalResult IterativeOp::verify() {
+  size_t count = getKind() == Iteration::Gcd ? 2 : getKind() == Iteration::Binomial ? 4 : 3;
+  return getInputs().size() == count ? success() : emitOpError("needs ") << count << " operands";
+}
+
 LogicalResult YieldOp::verify() {
   Type expected = scalarTypeOf((*this)->getParentOp()->getResult(0).getType());
   if (getValue().getType() != expected)

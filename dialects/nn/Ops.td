@@ -25,6 +25,19 @@ def NN_ConstantOp : NN_Op<"constant", [Pure]> {
   let assemblyFormat = "$name attr-dict `:` type($result)";
 }
 
+def NN_SeedOp : NN_Op<"seed"> {
+  let summary = "The key for some random numbers, which is new each time that the op runs";
+  let description = [{
+    Its effect keeps it from being merged or folded, though not from being dropped when unused.
+
+    ```mlir
+    %key = nn.seed : tensor<i64>
+    ```
+  }];
+  let results = (outs Res<0DTensorOf<[I64]>, "", [MemAlloc]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
 def NN_RequireOp : NN_Op<"require"> {
   let summary = "Rejects the input shapes unless every expression is at least zero";
   let description = [{
@@ -135,6 +148,22 @@ def NN_WhenOp : NN_Op<"when", [RecursiveMemoryEffects, SingleBlock, NoRegionArgu
   let assemblyFormat = [{
     custom<Exprs>($conditions) `else` $otherwise attr-dict `:` type($result) $bodyRegion
   }];
+}
+
+def NN_IterativeOp : NN_Op<"iterative", [Pure]> {
+  let summary = "A function of scalars that takes a loop whose length depends on them";
+  let description = [{
+    Like a `math` op, it applies to each lane once a kernel has vectors. `gcd` takes two integers. The
+    others draw an f64, given an i64 key, an i64 counter, and their distribution's f64 parameters.
+
+    ```mlir
+    %count = nn.iterative poisson %key, %counter, %mean : (i64, i64, f64) -> f64
+    ```
+  }];
+  let arguments = (ins NN_Iteration:$kind, Variadic<AnyType>:$inputs);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$kind $inputs attr-dict `:` functional-type($inputs, $result)";
+  let hasVerifier = 1;
 }
 
 def NN_YieldOp : NN_Op<"yield", [Pure, Terminator,

@@ -8,6 +8,7 @@ remx_mlir_library(remx_importer
           operators/Convolution.cpp operators/Creation.cpp operators/Elementwise.cpp
           operators/Image.cpp operators/Indexing.cpp operators/Layout.cpp
           operators/Normalization.cpp operators/Pooling.cpp operators/Product.cpp
+          operators/Random.cpp
           operators/Reduction.cpp operators/Sequence.cpp operators/Slicing.cpp
           Tensor.cpp operators/Diagonal.cpp operators/Statistics.cpp
           Subgraphs.cpp operators/Attention.cpp operators/Control.cpp

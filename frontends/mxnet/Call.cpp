@@ -134,6 +134,14 @@ Value Call::binary(mx::BinaryKind kind, Value lhs, Value rhs) {
   return make<mx::BinaryOp>(kind, lhs, rhs, /*broadcast=*/false, /*numpy=*/false);
 }
 
+Value Call::number(double value) { return make<mx::FillOp>(value, Ints(), builder.getF64Type()); }
+
+Value Call::numbers(ArrayRef<double> values) {
+  auto parts = llvm::map_to_vector(
+      values, [&](double value) { return make<mx::FillOp>(value, Ints{1}, builder.getF64Type()); });
+  return make<mx::ConcatOp>(parts, 0);
+}
+
 Value Call::sum(ValueRange terms) {
   Value total = terms.front();
   for (Value term : terms.drop_front())

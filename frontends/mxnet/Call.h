@@ -72,6 +72,9 @@ public:
 
   // For the operators that are imported as a few simpler ones.
   mlir::Value binary(mx::BinaryKind kind, mlir::Value lhs, mlir::Value rhs);
+  /// A float64 tensor of no axes, and one of one axis.
+  mlir::Value number(double value);
+  mlir::Value numbers(llvm::ArrayRef<double> values);
   /// The sum of one or more tensors of one shape.
   mlir::Value sum(mlir::ValueRange terms);
   mlir::Value scale(mlir::Value tensor, double factor);

@@ -36,6 +36,7 @@ llvm::ArrayRef<Family> families() {
       {"Ordering", orderingOperators},
       {"Pooling", poolingOperators},
       {"Products", productOperators},
+      {"Random numbers", randomOperators},
       {"Reductions", reductionOperators},
       {"Regions of interest", regionOperators},
       {"Sampling and deformable convolution", samplingOperators},

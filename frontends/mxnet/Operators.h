@@ -77,6 +77,7 @@ std::vector<Operator> normalizationOperators();
 std::vector<Operator> orderingOperators();
 std::vector<Operator> poolingOperators();
 std::vector<Operator> productOperators();
+std::vector<Operator> randomOperators();
 std::vector<Operator> reductionOperators();
 std::vector<Operator> regionOperators();
 std::vector<Operator> samplingOperators();

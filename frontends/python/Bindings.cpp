@@ -181,4 +181,5 @@ NB_MODULE(_native, module) {
     return withOptions(settings, [&](auto &options) { return inspectModel(model, options); });
   });
   module.def("load_params", loadParams);
+  module.def("seed", remx_seed);
 }

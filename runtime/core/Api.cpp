@@ -1,5 +1,6 @@
 // The C API: checks arguments, and keeps exceptions on this side.
 #include "runtime/core/Run.h"
+#include "runtime/core/Seed.h"
 #include "runtime/core/Tensor.h"
 #include "runtime/core/ThreadPool.h"
 #include "runtime/format/DType.h"
@@ -176,6 +177,8 @@ int32_t remx_default_threads() {
   catchAsStatus([&] { threads = ThreadPool::get().defaultThreads(); });
   return threads;
 }
+
+void remx_seed(uint64_t seed) { setSeed(seed); }
 
 remx_status remx_module_run(const remx_module *module, const remx_input *inputs, size_t inputCount,
                             remx_tensor **outputs, size_t outputCount,

@@ -3,6 +3,7 @@
 #include "runtime/core/CustomCall.h"
 #include "runtime/core/FloatMode.h"
 #include "runtime/core/Inputs.h"
+#include "runtime/core/Seed.h"
 #include "runtime/core/Tensor.h"
 #include "runtime/core/ThreadPool.h"
 #include "runtime/format/DType.h"
@@ -179,6 +180,11 @@ private:
         Error(REMX_ERROR_SHAPE, describeRejection(module.manifest(), inputs, guard)));
   }
 
+  int64_t drawKey(uint64_t *key) {
+    *key = nextKey();
+    return 0;
+  }
+
   int threadCount() const override { return threads; }
   void parallelize(Kernel kernel, const int64_t *frame, int64_t items) override {
     dispatch({kernel, frame, items}, true);
@@ -248,6 +254,7 @@ constinit const abi::HostTable abi::Run::table = {
     .callLibrary = guarded<&Run::callLibrary, int64_t, int64_t, const int64_t *>,
     .reject = guarded<&Run::reject, int64_t>,
     .callCustom = guarded<&Run::callCustom, int64_t, int64_t, const int64_t *>,
+    .drawKey = guarded<&Run::drawKey, uint64_t *>,
 };
 
 void runtime::runModule(const LoadedModule &module, const InputList &inputs,

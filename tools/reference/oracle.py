@@ -20,7 +20,7 @@ def write_symbol(outputs: list[symbols.Symbol], path: Path) -> None:
     with mx.name.NameManager():
         heads = symbols.replay(outputs, mx.sym)
     mx.sym.Group([head.as_nd_ndarray() if _is_numpy(head) else head for head in heads]).save(
-        str(path)
+        str(path), remove_amp_cast=False
     )
 
 

@@ -46,6 +46,8 @@ int main(int argc, char **argv) {
       ->type_name("FILE");
   app.add_option("--threads", options.threads, "The most threads to use; 0, the default, is all")
       ->check(CLI::Range(0, 1024));
+  app.add_option_function<uint64_t>("--seed", remx_seed, "Make random operators reproducible")
+      ->type_name("N");
   app.add_flag("--json", options.json, "Print the summary as JSON");
 
   try {

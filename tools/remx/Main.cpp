@@ -51,9 +51,11 @@ void addSharedOptions(CLI::App &command, Arguments &arguments) {
   command.add_flag("--json", arguments.json, "Print JSON");
 }
 
-void addInputOption(CLI::App &command, Arguments &arguments) {
+void addRunOptions(CLI::App &command, Arguments &arguments) {
   addRepeated(command, "-i,--input", arguments.inputs, "[NAME=]FILE",
               "An .npy file, or an .npz file of named inputs");
+  command.add_option_function<uint64_t>("--seed", remx_seed, "Make random operators reproducible")
+      ->type_name("N");
 }
 
 } // namespace
@@ -83,20 +85,20 @@ int main(int argc, char **argv) {
       ->type_name("STAGE");
 
   CLI::App &run = addCommand("run", runCommand, "Run a model, compiling it if need be");
-  addInputOption(run, arguments);
+  addRunOptions(run, arguments);
   run.add_option("-o,--output", arguments.output,
                  "Write the outputs to this .npz file, or .npy for one, instead of a summary")
       ->type_name("FILE");
 
   CLI::App &bench = addCommand("bench", benchCommand, "Measure latency and throughput");
-  addInputOption(bench, arguments);
+  addRunOptions(bench, arguments);
   bench.add_flag("--profile", arguments.profile, "Also give the time of each step");
   bench.add_option("--seconds", arguments.seconds, "How long to measure for")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
 
   CLI::App &verify = addCommand("verify", verifyCommand, "Name the first layer that differs");
-  addInputOption(verify, arguments);
+  addRunOptions(verify, arguments);
   verify.add_option("--expect", arguments.expected, "An .npz file of outputs and layers, by name")
       ->required()
       ->type_name("FILE");

@@ -1,6 +1,8 @@
 // Imports elementwise operators, and those that only matter in training.
 #include "frontends/mxnet/Call.h"
 
+#include <cfloat>
+
 using namespace mlir;
 
 namespace remx::mxnet {
@@ -13,10 +15,18 @@ Value apply(Call &call, UnaryKind kind, ArrayRef<double> parameters = {}) {
   return call.make<mx::UnaryOp>(kind, call.input(), llvm::to_vector<4>(parameters));
 }
 
+/// Whether the function gives floats for integers, as most in NumPy mode do since MXNet 2.0.
+bool givesReals(const Call &call, UnaryKind kind) {
+  using enum UnaryKind;
+  return call.graph.version >= 20000 && StringRef(call.node.op).starts_with("_npi_") &&
+         !llvm::is_contained({Abs, BitwiseNot, Negative, Reciprocal, Sign, Square}, kind);
+}
+
 Operator unary(const char *names, UnaryKind kind) {
   auto import = [=](Call &call) {
     call.ignoreAll();
-    return apply(call, kind);
+    return call.make<mx::UnaryOp>(kind, call.input(), SmallVector<double, 4>(),
+                                  givesReals(call, kind));
   };
   return {names, import, {Slot::Through}};
 }
@@ -54,10 +64,15 @@ Value identity(Call &call) {
 
 Value dropout(Call &call) {
   bool always = call.choice<bool>("mode", {{"training", false}, {"always", true}}, "training");
-  bool drops = call.real("p", 0.5) > 0;
-  call.demand("mode", !(always && drops));
-  call.ignore({"axes"});
-  return call.input();
+  double dropped = call.single("p", 0.5);
+  Ints axes = call.tuple("axes", Ints());
+  if (!always || dropped == 0)
+    return call.input();
+  call.demand("p", dropped > 0 && dropped <= 1);
+  Value kept = call.make<mx::RandomLikeOp>(mx::Distribution::Bernoulli, call.input(),
+                                           call.number(1 - dropped), axes);
+  return call.make<mx::BinaryOp>(BinaryKind::Mul, call.input(), call.scale(kept, 1 / (1 - dropped)),
+                                 /*broadcast=*/true);
 }
 
 Value logisticOutput(Call &call) {
@@ -76,7 +91,7 @@ Value activation(Call &call) {
                                                          {"mish", Mish}}));
 }
 
-Value leakyRelu(Call &call) {
+Outputs leakyRelu(Call &call) {
   using enum UnaryKind;
   auto kind = call.choice<UnaryKind>("act_type",
                                      {{"leaky", Leaky},
@@ -94,8 +109,15 @@ Value leakyRelu(Call &call) {
   if (call.node.find("act_type") == "prelu")
     return call.make<mx::PReluOp>(call.input(), call.input(1));
   if (call.node.find("act_type") == "rrelu")
-    slope = midpoint;
+    return {
+        ValueRange{apply(call, kind, midpoint), call.make<mx::FillLikeOp>(call.input(), midpoint)}};
   return kind == Leaky || kind == Elu ? apply(call, kind, slope) : apply(call, kind);
+}
+
+std::vector<std::string> leakyReluOutputs(const Node &node) {
+  if (node.find("act_type") == "rrelu")
+    return {"output", "mask"};
+  return {"output"};
 }
 
 Value clip(Call &call) {
@@ -107,6 +129,27 @@ Value hardSigmoid(Call &call) {
 }
 
 Value smoothL1(Call &call) { return apply(call, UnaryKind::SmoothL1, call.real("scalar", 1)); }
+
+Value around(Call &call) {
+  // MXNet 2.0 writes the second spelling.
+  int64_t decimals = call.integer("decimals", call.integer("decimal", 0));
+  call.demand("decimals", std::abs(decimals) <= DBL_MAX_10_EXP);
+  return apply(call, UnaryKind::Around, double(decimals));
+}
+
+Value nanToNum(Call &call) {
+  call.ignore({"copy"});
+  return apply(call, UnaryKind::NanToNum,
+               {call.real("nan", 0), call.real("posinf", DBL_MAX), call.real("neginf", -DBL_MAX)});
+}
+
+Value quadratic(Call &call) {
+  auto plus = [&](Value tensor, const char *key) {
+    return call.make<mx::ScalarOp>(BinaryKind::Add, tensor, call.single(key, 0));
+  };
+  Value slope = plus(call.scale(call.input(), call.single("a", 0)), "b");
+  return plus(call.binary(BinaryKind::Mul, call.input(), slope), "c");
+}
 
 Value addN(Call &call) { return call.sum(call.inputs()); }
 
@@ -142,15 +185,26 @@ std::vector<Operator> unaryOperators() {
       unary("arcsinh _npi_arcsinh", Arcsinh),
       unary("arctan _npi_arctan", Arctan),
       unary("arctanh _npi_arctanh", Arctanh),
+      unary("_npi_bitwise_not", BitwiseNot),
       unary("cbrt _npi_cbrt", Cbrt),
       unary("ceil _npi_ceil", Ceil),
+      unary("cos _npi_cos", Cos),
       unary("cosh _npi_cosh", Cosh),
       unary("degrees _npi_degrees _npi_rad2deg", Degrees),
+      unary("digamma _npx_digamma", Digamma),
       unary("_contrib_div_sqrt_dim", DivSqrtDim),
       unary("erf _npx_erf", Erf),
+      unary("erfinv _npx_erfinv", Erfinv),
       unary("exp _npi_exp", Exp),
       unary("expm1 _npi_expm1", Expm1),
       unary("floor _npi_floor", Floor),
+      unary("gamma _npx_gamma", Gamma),
+      unary("gammaln _npx_gammaln", Gammaln),
+      unary("_npi_isfinite", IsFinite),
+      unary("_npi_isinf", IsInf),
+      unary("_npi_isnan", IsNan),
+      unary("_npi_isneginf", IsNegInf),
+      unary("_npi_isposinf", IsPosInf),
       unary("log _npi_log", Log),
       unary("log10 _npi_log10", Log10),
       unary("log1p _npi_log1p", Log1p),
@@ -168,10 +222,12 @@ std::vector<Operator> unaryOperators() {
       unary("rsqrt", Rsqrt),
       unary("sigmoid _npx_sigmoid", Sigmoid),
       unary("sign _npi_sign _contrib_sign_ste _npx_sign_ste", Sign),
+      unary("sin _npi_sin", Sin),
       unary("sinh _npi_sinh", Sinh),
       unary("softsign _npx_softsign", Softsign),
       unary("sqrt _npi_sqrt", Sqrt),
       unary("square _npi_square", Square),
+      unary("tan _npi_tan", Tan),
       unary("tanh _npi_tanh", Tanh),
       unary("trunc fix _npi_trunc _npi_fix", Trunc),
   };
@@ -224,6 +280,21 @@ std::vector<Operator> binaryOperators() {
       numpy("_npi_true_divide", Div),
       numpy("_npi_mod", Mod),
       numpy("_npi_power", Power),
+      numpy("_npi_arctan2", Arctan2),
+      numpy("_npi_bitwise_and", BitwiseAnd),
+      numpy("_npi_bitwise_left_shift", ShiftLeft),
+      numpy("_npi_bitwise_or", BitwiseOr),
+      numpy("_npi_bitwise_right_shift", ShiftRight),
+      numpy("_npi_bitwise_xor", BitwiseXor),
+      numpy("_npi_copysign", Copysign),
+      numpy("_npi_floor_divide", FloorDiv),
+      numpy("_npi_fmax", Fmax),
+      numpy("_npi_fmin", Fmin),
+      numpy("_npi_fmod", Fmod),
+      numpy("_npi_gcd", Gcd),
+      numpy("_npi_lcm", Lcm),
+      numpy("_npi_ldexp", Ldexp),
+      numpy("_npi_logaddexp", LogAddExp),
       numpy("_npi_equal", Equal),
       numpy("_npi_not_equal", NotEqual),
       numpy("_npi_greater", Greater),
@@ -243,6 +314,21 @@ std::vector<Operator> binaryOperators() {
       scalar("_maximum_scalar _MaximumScalar _npi_maximum_scalar", Maximum),
       scalar("_minimum_scalar _MinimumScalar _npi_minimum_scalar", Minimum),
       scalar("_hypot_scalar _HypotScalar _npi_hypot_scalar", Hypot),
+      scalar("_npi_arctan2_scalar", Arctan2),
+      scalar("_npi_bitwise_and_scalar", BitwiseAnd),
+      scalar("_npi_bitwise_left_shift_scalar", ShiftLeft),
+      scalar("_npi_bitwise_or_scalar", BitwiseOr),
+      scalar("_npi_bitwise_right_shift_scalar", ShiftRight),
+      scalar("_npi_bitwise_xor_scalar", BitwiseXor),
+      scalar("_npi_copysign_scalar", Copysign),
+      scalar("_npi_floor_divide_scalar", FloorDiv),
+      scalar("_npi_fmax_scalar", Fmax),
+      scalar("_npi_fmin_scalar", Fmin),
+      scalar("_npi_fmod_scalar", Fmod),
+      scalar("_npi_gcd_scalar", Gcd),
+      scalar("_npi_lcm_scalar", Lcm),
+      scalar("_npi_ldexp_scalar", Ldexp),
+      scalar("_npi_logaddexp_scalar", LogAddExp),
       scalar("_equal_scalar _EqualScalar _npi_equal_scalar", Equal),
       scalar("_not_equal_scalar _NotEqualScalar _npi_not_equal_scalar", NotEqual),
       scalar("_greater_scalar _GreaterScalar _npi_greater_scalar", Greater),
@@ -257,6 +343,13 @@ std::vector<Operator> binaryOperators() {
       reversed("_rdiv_scalar _RDivScalar _npi_rtrue_divide_scalar", Div),
       reversed("_rmod_scalar _RModScalar _npi_rmod_scalar", Mod),
       reversed("_rpower_scalar _RPowerScalar _npi_rpower_scalar", Power),
+      reversed("_npi_rarctan2_scalar", Arctan2),
+      reversed("_npi_rbitwise_left_shift_scalar", ShiftLeft),
+      reversed("_npi_rbitwise_right_shift_scalar", ShiftRight),
+      reversed("_npi_rcopysign_scalar", Copysign),
+      reversed("_npi_rfloor_divide_scalar", FloorDiv),
+      reversed("_npi_rfmod_scalar", Fmod),
+      reversed("_npi_rldexp_scalar", Ldexp),
   };
 }
 
@@ -279,11 +372,14 @@ std::vector<Operator> elementwiseOperators() {
       {"LogisticRegressionOutput", logisticOutput, {Through, Label}},
       {"Dropout _npx_dropout", dropout, {Through}},
       {"Activation _npx_activation", activation, {Through}},
-      {"LeakyReLU _npx_leaky_relu", leakyRelu, {Through, Weight}},
+      {"LeakyReLU _npx_leaky_relu", leakyRelu, {Through, Weight}, leakyReluOutputs},
       {"clip _npi_clip", clip, {Through}},
       {"hard_sigmoid", hardSigmoid, {Through}},
       {"smooth_l1 _npx_smooth_l1", smoothL1, {Through}},
       {"_npi_logical_not", numpyNot, {Through}},
+      {"_npi_around", around, {Through}},
+      {"_npi_nan_to_num", nanToNum, {Through}},
+      {"_contrib_quadratic", quadratic, {Through}},
       {"add_n ElementWiseSum _npx_add_n", addN, {Through, Through}},
       {"Cast cast _npi_cast _npx_cast", convert(false), {Through}},
       {"amp_cast _npi_amp_cast", convert(true), {Through}},

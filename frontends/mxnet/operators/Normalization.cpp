@@ -6,23 +6,62 @@ using namespace mlir;
 namespace remx::mxnet {
 namespace {
 
-Value batchNorm(Call &call) {
-  // Inference always uses the stored statistics. Reading the extra outputs is refused by itself.
-  call.ignore({"momentum", "use_global_stats", "output_mean_var", "ndev", "key", "min_calib_range",
-               "max_calib_range"});
-  return call.make<mx::BatchNormOp>(call.input(), call.input(1), call.input(2), call.input(3),
-                                    call.input(4), call.integer("axis", 1), call.real("eps", 1e-3F),
-                                    call.flag("fix_gamma", true));
+constexpr const char *statisticsFlag = "output_mean_var";
+
+std::vector<std::string> outputsWith(const Node &node, const char *spread) {
+  if (parseFlag(node.find(statisticsFlag).value_or("0")).value_or(false))
+    return {"output", "mean", spread};
+  return {"output"};
 }
 
-Value batchNormWithRelu(Call &call) {
-  return call.make<mx::UnaryOp>(mx::UnaryKind::Relu, batchNorm(call));
+std::vector<std::string> withVariance(const Node &node) { return outputsWith(node, "var"); }
+std::vector<std::string> withDeviation(const Node &node) { return outputsWith(node, "std"); }
+
+Value rootOf(Call &call, mx::UnaryKind root, Value variance, double eps) {
+  return call.make<mx::UnaryOp>(root, call.make<mx::ScalarOp>(mx::BinaryKind::Add, variance, eps));
 }
 
-Value layerNorm(Call &call) {
-  call.ignore({"output_mean_var"});
-  return call.make<mx::LayerNormOp>(call.input(), call.input(1), call.input(2),
-                                    call.integer("axis", -1), call.single("eps", 1e-5));
+/// Adds the mean of `input` along `axis`, and the deviation by which it is divided.
+void appendStatistics(Call &call, Outputs &outputs, Value input, int64_t axis, double eps) {
+  auto mean = [&](Value tensor) {
+    return call.make<mx::ReduceOp>(mx::ReduceKind::Mean, tensor,
+                                   call.builder.getDenseI64ArrayAttr(axis), /*exclude=*/false,
+                                   /*keepdims=*/true);
+  };
+  Value centre = mean(input);
+  Value centred = call.make<mx::BinaryOp>(mx::BinaryKind::Sub, input, centre, /*broadcast=*/true);
+  Value variance = mean(call.make<mx::UnaryOp>(mx::UnaryKind::Square, centred));
+  outputs.append({centre, rootOf(call, mx::UnaryKind::Sqrt, variance, eps)});
+}
+
+Outputs batchNorm(Call &call) {
+  // Inference always uses the stored statistics.
+  call.ignore(
+      {"momentum", "use_global_stats", "ndev", "key", "min_calib_range", "max_calib_range"});
+  double eps = call.real("eps", 1e-3F);
+  Outputs outputs = call.make<mx::BatchNormOp>(
+      call.input(), call.input(1), call.input(2), call.input(3), call.input(4),
+      call.integer("axis", 1), eps, call.flag("fix_gamma", true));
+  // What MXNet calls the variance here is the inverse of the deviation.
+  if (call.flag(statisticsFlag))
+    outputs.append({call.input(3), rootOf(call, mx::UnaryKind::Rsqrt, call.input(4), eps)});
+  return outputs;
+}
+
+Outputs batchNormWithRelu(Call &call) {
+  Outputs outputs = batchNorm(call);
+  outputs.front() = call.make<mx::UnaryOp>(mx::UnaryKind::Relu, outputs.front());
+  return outputs;
+}
+
+Outputs layerNorm(Call &call) {
+  int64_t axis = call.integer("axis", -1);
+  double eps = call.single("eps", 1e-5);
+  Outputs outputs =
+      call.make<mx::LayerNormOp>(call.input(), call.input(1), call.input(2), axis, eps);
+  if (call.flag(statisticsFlag))
+    appendStatistics(call, outputs, call.input(), axis, eps);
+  return outputs;
 }
 
 Value instanceNorm(Call &call) {
@@ -30,11 +69,17 @@ Value instanceNorm(Call &call) {
                                     call.single("eps", 1e-3));
 }
 
-Value groupNorm(Call &call) {
-  call.ignore({"output_mean_var"});
-  return call.make<mx::GroupNormOp>(call.input(), call.input(1), call.input(2),
-                                    call.builder.getI64IntegerAttr(call.integer("num_groups", 1)),
-                                    call.single("eps", 1e-5));
+Outputs groupNorm(Call &call) {
+  int64_t groups = call.integer("num_groups", 1);
+  double eps = call.single("eps", 1e-5);
+  Outputs outputs = call.make<mx::GroupNormOp>(call.input(), call.input(1), call.input(2),
+                                               call.builder.getI64IntegerAttr(groups), eps);
+  if (call.flag(statisticsFlag) && groups > 0)
+    appendStatistics(call, outputs, call.reshape(call.input(), {mx::Copy, groups, mx::Infer}), 2,
+                     eps);
+  for (Value &statistic : llvm::drop_begin(outputs))
+    statistic = call.reshape(statistic, {mx::Copy, mx::Copy});
+  return outputs;
 }
 
 Value l2Normalize(Call &call) {
@@ -52,9 +97,13 @@ Value lrn(Call &call) {
 /// `sign` is -1 for softmin.
 ImportFn softmax(bool log, double sign) {
   return [=](Call &call) {
-    return call.make<mx::SoftmaxOp>(
-        call.castIfAsked(call.input()), call.inputIf(call.flag("use_length"), 1),
-        call.integer("axis", -1), /*onward=*/false, log, sign * call.real("temperature", 1));
+    // The logits are widened beforehand, but never narrowed.
+    bool narrows = call.node.find("dtype") == "float16";
+    Value result =
+        call.make<mx::SoftmaxOp>(narrows ? call.input() : call.castIfAsked(call.input()),
+                                 call.inputIf(call.flag("use_length"), 1), call.integer("axis", -1),
+                                 /*onward=*/false, log, sign * call.real("temperature", 1));
+    return narrows ? call.castIfAsked(result) : result;
   };
 }
 
@@ -69,6 +118,13 @@ Value softmaxOutput(Call &call) {
   if (call.flag("multi_output"))
     return plainSoftmax(call, 1);
   return preservesShape ? plainSoftmax(call, -1) : plainSoftmax(call, 1, /*onward=*/true);
+}
+
+Value softmaxCrossEntropy(Call &call) {
+  Value chosen = call.make<mx::PickOp>(plainSoftmax(call, -1), call.input(1), /*axis=*/1);
+  Value floored = call.make<mx::ScalarOp>(mx::BinaryKind::Maximum, chosen, double(1e-8F));
+  Value losses = call.scale(call.make<mx::UnaryOp>(mx::UnaryKind::Log, floored), -1);
+  return call.make<mx::ReduceOp>(mx::ReduceKind::Sum, losses, DenseI64ArrayAttr());
 }
 
 Value softmaxActivation(Call &call) {
@@ -88,11 +144,12 @@ std::vector<Operator> normalizationOperators() {
                 "_npx_sync_batch_norm",
        .import = batchNorm,
        .slots = withStatistics,
+       .outputs = withVariance,
        .states = {"moving_mean", "moving_var"}},
-      {"_contrib_BatchNormWithReLU", batchNormWithRelu, withStatistics},
-      {"LayerNorm _npx_layer_norm", layerNorm, {Through, Weight, Weight}},
+      {"_contrib_BatchNormWithReLU", batchNormWithRelu, withStatistics, withVariance},
+      {"LayerNorm _npx_layer_norm", layerNorm, {Through, Weight, Weight}, withDeviation},
       {"InstanceNorm _npx_instance_norm", instanceNorm, {Through, Weight, Weight}},
-      {"GroupNorm _npx_group_norm", groupNorm, {Through, Weight, Weight}},
+      {"GroupNorm _npx_group_norm", groupNorm, {Through, Weight, Weight}, withDeviation},
       {"L2Normalization", l2Normalize, {Through}},
       {"LRN", lrn, {Through}},
       {"softmax _npx_softmax", softmax(false, 1), {Through}},
@@ -100,6 +157,7 @@ std::vector<Operator> normalizationOperators() {
       {"softmin", softmax(false, -1), {Through}},
       {"SoftmaxOutput Softmax", softmaxOutput, {Through, Label}},
       {"SoftmaxActivation", softmaxActivation, {Through}},
+      {"softmax_cross_entropy", softmaxCrossEntropy},
   };
 }
 

@@ -28,7 +28,10 @@ struct Window {
                                                {{"valid", mx::Convention::Valid},
                                                 {"full", mx::Convention::Full},
                                                 {"same", mx::Convention::Same}},
-                                               "valid")) {}
+                                               "valid")) {
+    // MXNet reads no more than it has axes, but lets `same` run only with three zeros of padding.
+    pad.truncate(std::min(pad.size(), kernel.size()));
+  }
 
   Ints kernel, stride, pad;
   mx::Convention convention;
@@ -37,7 +40,8 @@ struct Window {
 Value pooling(Call &call) {
   PoolKind kind = readKind(call);
   bool excludesPad = !call.flag("count_include_pad", true);
-  call.demand("output_size", !call.has("output_size"));
+  // MXNet 2.0 shares its attributes between this and adaptive pooling. Each skips the other's.
+  call.ignore({"output_size"});
   return call.inLayout([&](auto channelsFirst) {
     Value input = channelsFirst(call.input());
     if (call.flag("global_pool")) {
@@ -68,6 +72,9 @@ Value poolingV1(Call &call) {
 }
 
 Value adaptivePooling(Call &call) {
+  call.ignore({"kernel", "stride", "pad", "pool_type", "global_pool", "pooling_convention",
+               "p_value", "count_include_pad"});
+  call.demand("layout", !call.has("layout") || call.node.find("layout") == "NCHW");
   Ints size = call.tupleOr("output_size", 1, 1);
   if (size.size() == 1)
     size.assign(2, size.front());

@@ -7,6 +7,7 @@ A model's path is a symbol file, a checkpoint prefix, a folder, a SageMaker arch
 """
 
 import json
+import operator
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +30,7 @@ __all__ = [
     "load",
     "load_params",
     "register_custom",
+    "seed",
 ]
 __version__ = _native.version
 
@@ -82,6 +84,11 @@ def inspect(path: StrPath, **options: Unpack[Options]) -> dict[str, Any]:
 def load_params(path: StrPath, *, epoch: int | None = None) -> dict[str, NDArray[Any]]:
     """Reads the weights that `path` is or contains, under the names that `mx.nd.load` gives."""
     return _native.load_params(Path(path), to_settings({"epoch": epoch}))
+
+
+def seed(value: int) -> None:
+    """Makes the random operators of the calling thread's later runs reproducible."""
+    _native.seed(operator.index(value) % 2**64)
 
 
 def _thread_limit(threads: int | None) -> int:

@@ -44,6 +44,8 @@ struct HostTable {
   /// Runs the manifest's user-defined operator number `custom`. `frame` holds the address of each
   /// input and output, then the extents of each. Zero on success.
   int64_t (*callCustom)(Run *, int64_t step, int64_t custom, const int64_t *frame);
+  /// Stores a new key for random numbers. Zero on success.
+  int64_t (*drawKey)(Run *, uint64_t *key);
 };
 
 /// The host program, at offset 0 of a module's code. Returns zero on success.

@@ -177,6 +177,11 @@ typedef struct remx_run_options {
 /// The number of CPUs that this process may use, given its affinity and its cgroup's quota.
 REMX_API int32_t remx_default_threads(void);
 
+/// Restarts the calling thread's random numbers. The runs that it makes from now on draw the same
+/// values whenever the seed, the modules and their order are the same, on any number of threads.
+/// A thread that never calls this draws from the system's entropy.
+REMX_API void remx_seed(uint64_t seed);
+
 /// Runs the module on `inputs`, given in the module's order, and stores a new tensor in each
 /// element of `outputs`. On failure those are all null. Both counts must be the module's. `options`
 /// may be null.

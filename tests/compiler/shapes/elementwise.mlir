@@ -54,7 +54,7 @@ func.func @mismatches(%i: tensor<4xi32>, %f: tensor<4xf32>, %g: tensor<3xf32>) {
   %a = mx.binary add %i, %f : (tensor<4xi32>, tensor<4xf32>) -> !t
   // expected-error @below {{cannot broadcast the shapes (4) and (3) together}}
   %b = mx.binary add %f, %g broadcast : (tensor<4xf32>, tensor<3xf32>) -> !t
-  // expected-error @below {{powers of integers are supported only with a fixed exponent}}
-  %c = mx.binary power %i, %i : (tensor<4xi32>, tensor<4xi32>) -> !t
+  // expected-error @below {{needs an input of an integer type}}
+  %c = mx.binary gcd %f, %f : (tensor<4xf32>, tensor<4xf32>) -> !t
   return
 }

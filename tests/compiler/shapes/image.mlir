@@ -18,7 +18,7 @@ func.func @resize(%x: !x) {
 // CHECK-LABEL: func @preprocessing
 func.func @preprocessing(%x: tensor<30x20x3xui8>) {
   // CHECK: mx.image_resize {{.*}} -> tensor<12x8x3xui8>
-  %a = mx.image_resize %x size [8] : (tensor<30x20x3xui8>) -> !t
+  %a = mx.image_resize linear %x size [8] : (tensor<30x20x3xui8>) -> !t
   // CHECK: mx.image_to_tensor {{.*}} -> tensor<3x12x8xf32>
   %b = mx.image_to_tensor %a : (!t) -> !t
   return

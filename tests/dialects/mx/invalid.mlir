@@ -129,7 +129,7 @@ func.func @f(%x: !t) {
 !t = !mx.unknown
 func.func @f(%x: !t) {
   // expected-error @below {{attribute 'size' must hold 2 values of 1 or more, not (1, 2, 3)}}
-  %0 = mx.image_resize %x size [1, 2, 3] : (!t) -> !t
+  %0 = mx.image_resize linear %x size [1, 2, 3] : (!t) -> !t
   return
 }
 

@@ -129,8 +129,8 @@ func.func @image(%x: !t) {
   %0 = mx.upsample %x, %x scale 2 : (!t, !t) -> !t
   // CHECK: mx.bilinear_resize odd_scale %arg0 with [2.000000e+00, 2.000000e+00] align_corners :
   %1 = mx.bilinear_resize odd_scale %x with [2.000000e+00, 2.000000e+00] align_corners : (!t) -> !t
-  // CHECK: mx.image_resize %arg0 size [224] nearest :
-  %2 = mx.image_resize %x size [224] nearest : (!t) -> !t
+  // CHECK: mx.image_resize nearest %arg0 size [224] :
+  %2 = mx.image_resize nearest %x size [224] : (!t) -> !t
   // CHECK: mx.image_to_tensor %arg0 :
   %3 = mx.image_to_tensor %x : (!t) -> !t
   // CHECK: mx.image_normalize %arg0 mean [5.000000e-01] std [2.500000e-01] :
