@@ -210,10 +210,11 @@ Outputs selfValues(Call &call) {
 }
 
 Value scaledPower(Call &call) {
-  call.ignore({"exp_is_int", "mul_is_int"});
   Value power =
-      call.make<mx::ScalarOp>(mx::BinaryKind::Power, call.input(), call.single("exponent", 1));
-  return call.scale(power, call.single("multiplier", 1));
+      call.make<mx::ScalarOp>(mx::BinaryKind::Power, call.input(), call.single("exponent", 1),
+                              /*reversed=*/false, !call.flag("exp_is_int", true));
+  return call.make<mx::ScalarOp>(mx::BinaryKind::Mul, power, call.single("multiplier", 1),
+                                 /*reversed=*/false, !call.flag("mul_is_int", true));
 }
 
 const remx_custom_operator *registrationOf(const Node &node) {
