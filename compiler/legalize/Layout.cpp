@@ -47,9 +47,11 @@ Value addPatches(Builder &b, mx::PatchesOp op) {
   size_t rank = op.getKernel().size();
   Shape kernel(op.getKernel());
   Shape windows = op.getWindows(Indices(image).drop_front(2));
-  Shape phased = join(Indices(image).take_front(2), Shape(op.getStride()));
-  for (size_t axis = 0; axis < rank; ++axis)
-    phased.push_back(nn::ceilDiv(image[2 + axis], op.getStride()[axis]));
+  Shape phased = join(image, Indices(image).drop_front(2));
+  for (auto [axis, stride] : llvm::enumerate(op.getStride())) {
+    phased[2 + axis] = nn::min(image[2 + axis], stride);
+    phased[2 + rank + axis] = nn::ceilDiv(image[2 + axis], stride);
+  }
   Type element = getElementTypeOrSelf(op.getType());
   Value sums = compute(b, phased, element, [&](Element &e, Indices at) {
     return e.reduce(Combiner::Add, kernel, [&](Indices tap) {
@@ -115,18 +117,17 @@ Value lower(Builder &b, mx::ArrangeOp op) {
 Value lower(Builder &b, mx::RollOp op) {
   Shape shape = shapeOf(op.getInput());
   size_t axis = mx::wrapAxis(op.getAxis(), shape.size());
-  Expr shift = nn::mod(op.getShift(), shape[axis]);
-  // Two masked reads are contiguous, where one read modulo the extent would gather.
-  return compute(b, op.getType(), [&](Element &e, Indices at) {
-    Expr from = at[axis] - shift;
-    auto read = [&](const Expr &index) {
-      return e.read(op.getInput(), replaceAt(at, axis, index));
-    };
-    Scalar wrapped = e.when(
-        -from - 1, [&] { return read(from + shape[axis]); },
-        e.constant(0, getElementTypeOrSelf(op.getType())));
-    return e.when(from, [&] { return read(from); }, wrapped);
-  });
+  Expr shift = nn::min(nn::max(nn::mod(op.getShift(), shape[axis]), 0), shape[axis]);
+  // Two slices are contiguous, where one read modulo the extent would gather.
+  auto cut = [&](const Expr &begin, const Expr &count) {
+    return nn::gather(b, op.getInput(), replaceAt(shape, axis, count),
+                      [&](Indices at) { return replaceAt(at, axis, begin + at[axis]); });
+  };
+  if (shift == 0)
+    return op.getInput();
+  Expr rest = shape[axis] - shift;
+  return b.create<nn::ConcatOp>(op.getType(), ValueRange{cut(rest, shift), cut(0, rest)}, axis,
+                                DenseI64ArrayAttr(), /*dense=*/false);
 }
 
 Value lower(Builder &b, mx::ReverseOp op) {

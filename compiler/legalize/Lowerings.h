@@ -189,6 +189,7 @@ mlir::Value lower(Builder &b, mx::TallyOp op);
 mlir::Value lower(Builder &b, mx::SearchOp op);
 mlir::Value lower(Builder &b, mx::PercentileOp op);
 Values lower(Builder &b, mx::UniqueOp op);
+Values lower(Builder &b, mx::HawkesOp op);
 mlir::Value lower(Builder &b, mx::CastLikeOp op);
 
 } // namespace remx::legalize

@@ -67,8 +67,9 @@ public:
     auto rankOf = [](Value factor) { return shapeOf(factor).size(); };
     mx::Contraction labels = *mx::labelAxes(op, llvm::map_to_vector(op.getFactors(), rankOf));
     result = labels.result;
+    steps = mx::planSteps(labels);
     for (auto [tensor, own] : llvm::zip(op.getFactors(), labels.factors)) {
-      Factor &factor = waiting.emplace_back(Factor{tensor, {}});
+      Factor &factor = factors.emplace_back(Factor{tensor, {}});
       // An axis of extent 1 merges no labels, so it is read at 0.
       for (auto [label, extent] : llvm::zip(own, shapeOf(tensor))) {
         factor.axes.push_back(extent == 1 ? Labels() : Labels{label});
@@ -79,18 +80,9 @@ public:
   }
 
   Value run() {
-    Factor product = waiting.front();
-    waiting.erase(waiting.begin());
-    while (!waiting.empty()) {
-      // An outer product is large, so a factor that shares a label goes first.
-      Factor *next = llvm::find_if(waiting, [&](const Factor &other) {
-        return llvm::any_of(labelsOf(product), [&](unsigned label) { return other.has(label); });
-      });
-      next = next == waiting.end() ? waiting.begin() : next;
-      Factor other = *next;
-      waiting.erase(next);
-      product = combine(product, other);
-    }
+    Factor product = factors.front();
+    for (const mx::Step &step : steps)
+      product = combine(product, factors[step.factor], step.kept, &step == &steps.back());
     return sum(product, result, type).tensor;
   }
 
@@ -110,9 +102,9 @@ private:
     return llvm::any_of(axes, [&](const Labels &own) { return llvm::is_contained(own, label); });
   }
 
-  static Labels labelsOf(ArrayRef<Factor> factors) {
+  static Labels labelsOf(ArrayRef<Factor> terms) {
     Labels labels;
-    for (const Factor &factor : factors)
+    for (const Factor &factor : terms)
       for (const Labels &axis : factor.axes)
         for (unsigned label : axis)
           if (!llvm::is_contained(labels, label))
@@ -138,9 +130,9 @@ private:
                   }));
   }
 
-  /// The product of `factors`, summed over the labels that `axes` lack.
-  Factor sum(ArrayRef<Factor> factors, ArrayRef<Labels> axes, Type tensor = {}) const {
-    Labels summed = labelsOf(factors);
+  /// The product of `terms`, summed over the labels that `axes` lack.
+  Factor sum(ArrayRef<Factor> terms, ArrayRef<Labels> axes, Type tensor = {}) const {
+    Labels summed = labelsOf(terms);
     llvm::erase_if(summed, [&](unsigned label) { return occursIn(axes, label); });
     Value sums = compute(b, tensor ? tensor : typeOf(axes), [&](Element &e, Indices at) {
       Position position;
@@ -152,8 +144,8 @@ private:
         place(labels, nn::delinearize(index, extentsOf(labels)));
       return e.reduce(Combiner::Add, extentsOf(summed), [&](Indices inner) {
         place(summed, inner);
-        Scalar product = read(e, factors.front(), position);
-        for (const Factor &factor : factors.drop_front())
+        Scalar product = read(e, terms.front(), position);
+        for (const Factor &factor : terms.drop_front())
           product = product * read(e, factor, position);
         return product;
       });
@@ -161,13 +153,13 @@ private:
     return {sums, llvm::to_vector(axes)};
   }
 
-  Factor combine(const Factor &lhs, const Factor &rhs) const {
+  Factor combine(const Factor &lhs, const Factor &rhs, const Labels &kept, bool isLast) const {
     SmallVector<Labels> batch;
     Labels rows;
     Labels columns;
     Labels depth;
     for (unsigned label : labelsOf({lhs, rhs})) {
-      bool isNeeded = occursIn(result, label) || llvm::is_contained(labelsOf(waiting), label);
+      bool isNeeded = llvm::is_contained(kept, label);
       if (lhs.has(label) && rhs.has(label))
         (isNeeded ? batch.emplace_back() : depth).push_back(label);
       else if (isNeeded)
@@ -179,7 +171,7 @@ private:
       return axes;
     };
     if (rows.empty() || columns.empty() || depth.empty())
-      return sum({lhs, rhs}, waiting.empty() ? result : matrices(rows, columns));
+      return sum({lhs, rhs}, isLast ? result : matrices(rows, columns));
     Value left = sum(lhs, matrices(rows, depth)).tensor;
     Value right = sum(rhs, matrices(depth, columns)).tensor;
     return {multiply(b, left, right, nullptr, workingType(type)), matrices(rows, columns)};
@@ -188,7 +180,8 @@ private:
   Builder &b;
   Type type;
   SmallVector<Labels> result;
-  SmallVector<Factor> waiting;
+  SmallVector<Factor> factors;
+  SmallVector<mx::Step> steps;
   std::map<unsigned, Expr> extents;
 };
 

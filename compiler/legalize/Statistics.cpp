@@ -136,6 +136,22 @@ Values lower(Builder &b, mx::UniqueOp op) {
   return {slices, cut(found[0]), found[1], cut(found[2])};
 }
 
+Values lower(Builder &b, mx::HawkesOp op) {
+  Shape state = shapeOf(op.getBackground());
+  Type element = getElementTypeOrSelf(op.getBackground());
+  Type working = workingType(element);
+  Routine routine{.name = nameFor("hawkes", working),
+                  .results = {nn::tensorType(state[0], working), nn::tensorType(state, working),
+                              nn::tensorType(state, working)},
+                  .items = state[0],
+                  .cycles = 60 * state[0] * (state[1] + shapeOf(op.getLags())[1])};
+  for (OpOperand &operand : op->getOpOperands())
+    routine.operands.push_back(
+        convert(b, operand.get(), &operand == &op.getMarksMutable() ? b.getI64Type() : working));
+  ResultRange results = call(b, routine);
+  return {convert(b, results[0], element), convert(b, results[1], element)};
+}
+
 Value lower(Builder &b, mx::CastLikeOp op) {
   return convert(b, op.getInput(), getElementTypeOrSelf(op.getType()));
 }

@@ -1,6 +1,9 @@
 // Scans, counts and searches.
 #include "compiler/routines/Routine.h"
 
+#include <cmath>
+#include <utility>
+
 namespace remx::routines {
 namespace {
 
@@ -58,24 +61,36 @@ void tallyWeights(Items, In<int64_t, 1> positions, In<T, 1> weights, Out<T, 1> t
   accumulate(positions, totals, [&](int64_t at) { return weights[at]; });
 }
 
+/// A block of values at a time, so that their steps overlap and none needs a branch.
 template <typename T>
 void search(Items items, In<T, 1> sorted, In<T, 1> values, Out<int64_t, 1> places) {
-  int64_t count = sorted.size();
-  if (count == 0)
+  constexpr int64_t block = 64;
+  int64_t last = sorted.size() - 1;
+  if (last < 0)
     return void(std::fill_n(&places[items.front()], items.size(), 0));
-  auto first = double(sorted[0]);
-  double density = double(count - 1) / (double(sorted[count - 1]) - first);
-  for (int64_t at : items) {
-    T x = values[at];
+  auto origin = double(sorted[0]);
+  double density = double(last) / (double(sorted[last]) - origin);
+  for (int64_t first = items.front(); first <= items.back(); first += block) {
+    int64_t count = std::min(block, items.back() + 1 - first);
+    const T *x = &values[first];
+    std::array<int64_t, block> low;
     // Evenly spaced elements are common, and need no bisection.
-    double guess = (double(x) - first) * density;
-    int64_t low = guess > 0 ? int64_t(std::min(guess, double(count - 1))) : 0;
-    if ((low > 0 && x < sorted[low]) || (low + 1 < count && x >= sorted[low + 1])) {
-      low = 0;
-      for (int64_t left = count; left > 1; left -= left / 2)
-        low += sorted[low + left / 2] <= x ? left / 2 : 0;
+    int missed = 0;
+    for (int64_t at = 0; at < count; ++at) {
+      double guess = (double(x[at]) - origin) * density;
+      int64_t place = low[at] = int64_t(std::min(guess > 0 ? guess : 0, double(last)));
+      T below = sorted[place];
+      T above = sorted[std::min(place + 1, last)];
+      missed |= int(place > 0 && x[at] < below) | int(place < last && x[at] >= above);
     }
-    places[at] = low + (sorted[low] <= x ? 1 : 0);
+    if (missed) {
+      low.fill(0);
+      for (int64_t left = last + 1; left > 1; left -= left / 2)
+        for (int64_t at = 0; at < count; ++at)
+          low[at] += -int64_t(sorted[low[at] + left / 2] <= x[at]) & (left / 2);
+    }
+    for (int64_t at = 0; at < count; ++at)
+      places[first + at] = low[at] + (sorted[low[at]] <= x[at] ? 1 : 0);
   }
 }
 
@@ -125,19 +140,46 @@ void unique(Items, In<T, 2> rows, Out<int64_t, 1> firsts, Out<int64_t, 1> invers
   count[0] = last + 1;
 }
 
+/// `previous` is the time of each mark's latest event.
+template <typename T>
+void hawkes(Items sequences, In<T, 2> background, In<T, 1> branching, In<T, 1> decay,
+            In<T, 2> initial, In<T, 2> lags, In<int64_t, 2> marks, In<T, 1> lengths, In<T, 1> ends,
+            Out<T, 1> likelihoods, Out<T, 2> states, Out<T, 2> previous) {
+  int64_t kinds = decay.size();
+  for (int64_t row : sequences) {
+    Out<T, 1> state = states[row];
+    std::ranges::copy(initial[row], state.data);
+    std::ranges::fill(previous[row], 0);
+    // Lets a mark's state fade until `time`, and gives the integral of its intensity meanwhile.
+    auto advance = [&](int64_t mark, T time) {
+      T gap = time - std::exchange(previous[row][mark], time);
+      T before = state[mark];
+      state[mark] *= std::exp(-decay[mark] * gap);
+      return background[row][mark] * gap + branching[mark] * (before - state[mark]);
+    };
+    T likelihood = 0;
+    T time = 0;
+    for (int64_t event = 0; event < lags.shape[1] && T(event) < lengths[row]; ++event) {
+      int64_t mark = std::clamp<int64_t>(marks[row][event], 0, kinds - 1);
+      T integral = advance(mark, time += lags[row][event]);
+      likelihood +=
+          std::log(background[row][mark] + branching[mark] * decay[mark] * state[mark]) - integral;
+      state[mark] += 1;
+    }
+    for (int64_t mark = 0; mark < kinds; ++mark)
+      likelihood -= advance(mark, ends[row]);
+    likelihoods[row] = likelihood;
+  }
+}
+
 } // namespace
 
-#define REMX_FOR_WORKING_TYPES(name, function)                                                     \
-  REMX_ROUTINE(name##_f32, function<float>)                                                        \
-  REMX_ROUTINE(name##_f64, function<double>)                                                       \
-  REMX_ROUTINE(name##_i32, function<int32_t>)                                                      \
-  REMX_ROUTINE(name##_i64, function<int64_t>)
-
-REMX_FOR_WORKING_TYPES(cumsum, cumsum)
+REMX_NUMBER_ROUTINES(cumsum, cumsum)
 REMX_ROUTINE(tally, tally)
-REMX_FOR_WORKING_TYPES(tally, tallyWeights)
-REMX_FOR_WORKING_TYPES(search, search)
-REMX_FOR_WORKING_TYPES(sort_rows, sortRows)
-REMX_FOR_WORKING_TYPES(unique, unique)
+REMX_NUMBER_ROUTINES(tally, tallyWeights)
+REMX_NUMBER_ROUTINES(search, search)
+REMX_NUMBER_ROUTINES(sort_rows, sortRows)
+REMX_NUMBER_ROUTINES(unique, unique)
+REMX_FLOAT_ROUTINES(hawkes, hawkes)
 
 } // namespace remx::routines

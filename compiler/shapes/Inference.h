@@ -83,6 +83,7 @@ public:
   /// `axis` counted from the first, if a tensor of `rank` has it.
   std::optional<size_t> checkAxis(int64_t axis, size_t rank);
   bool checkAxes(llvm::ArrayRef<int64_t> axes, size_t rank);
+  void checkSize(const Shape &shape);
   void checkFloat(mlir::Value tensor);
   /// The shape of `tensor`, if it is (N, C, H, W) of floats. Guards that the images have pixels.
   std::optional<Shape> checkImages(mlir::Value tensor);
@@ -116,7 +117,6 @@ private:
   };
 
   void guard(llvm::ArrayRef<Expr> conditions, const std::string &message);
-  void checkSize(const Shape &shape);
   bool dependsOnData(const Expr &extent) const;
 
   mlir::func::FuncOp function;

@@ -274,6 +274,9 @@ void infer(Inference &in, mx::PatchesOp op) {
   Shape windows = op.getWindows(extents);
   for (const Expr &count : windows)
     in.require(count - 1, fmt::format("the window does not fit an image of {}", nn::str(extents)));
+  Shape unmerged(op.getKernel());
+  unmerged.append(windows);
+  in.checkSize(unmerged);
   Expr taps = nn::product(Shape(op.getKernel()));
   Type element = in.element(op.getInput());
   if (!image)

@@ -110,6 +110,9 @@ void infer(Inference &in, mx::ContractOp op) {
   if (stretches)
     for (auto [factor, own] : llvm::zip(op.getFactors(), labels->factors))
       in.stretch(factor, extentsOf(own), message);
+  // With three or more factors, a partial product may be far larger than any of them.
+  for (const mx::Step &step : mx::planSteps(*labels))
+    in.checkSize(extentsOf(step.kept));
   auto merge = [&](const mx::Labels &own) { return nn::product(extentsOf(own)); };
   in.define(op, llvm::map_to_vector<4>(labels->result, merge), in.commonElement(op.getFactors()));
 }

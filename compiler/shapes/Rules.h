@@ -174,6 +174,7 @@ void infer(Inference &in, mx::TallyOp op);
 void infer(Inference &in, mx::SearchOp op);
 void infer(Inference &in, mx::PercentileOp op);
 void infer(Inference &in, mx::UniqueOp op);
+void infer(Inference &in, mx::HawkesOp op);
 void infer(Inference &in, mx::CastLikeOp op);
 
 } // namespace remx::shapes

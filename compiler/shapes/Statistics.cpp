@@ -53,6 +53,24 @@ void infer(Inference &in, mx::UniqueOp op) {
   in.define(op.getCounts(), {shape[*axis]}, position);
 }
 
+void infer(Inference &in, mx::HawkesOp op) {
+  if (!in.checkRank(op.getBackground(), 2) || !in.checkRank(op.getLags(), 2))
+    return;
+  in.checkFloat(op.getBackground());
+  Shape state = in.shape(op.getBackground());
+  Shape events{state[0], in.shape(op.getLags())[1]};
+  in.require(state[1] - 1, "needs at least one mark");
+  in.expectRole(op.getBranching(), {state[1]}, "list of alphas");
+  in.expectRole(op.getDecay(), {state[1]}, "list of betas");
+  in.expectRole(op.getState(), state, "state");
+  in.expectRole(op.getLags(), events, "table of lags");
+  in.expectRole(op.getMarks(), events, "table of marks");
+  in.expectRole(op.getLengths(), {state[0]}, "valid_length");
+  in.expectRole(op.getEnds(), {state[0]}, "max_time");
+  in.define(op.getLikelihoods(), {state[0]}, in.element(op.getBackground()));
+  in.defineLike(op.getFinalState(), op.getBackground());
+}
+
 void infer(Inference &in, mx::CastLikeOp op) {
   in.define(op, in.shape(op.getInput()), in.element(op.getLike()));
 }

@@ -1,5 +1,6 @@
 #include "dialects/mx/Contraction.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -66,6 +67,28 @@ std::optional<Contraction> labelEquation(StringRef equation, ArrayRef<size_t> ra
 }
 
 } // namespace
+
+SmallVector<Step> planSteps(const Contraction &contraction) {
+  ArrayRef<Labels> factors = contraction.factors;
+  auto waiting = llvm::to_vector(llvm::seq<size_t>(1, factors.size()));
+  llvm::SmallSetVector<unsigned, 8> kept(llvm::from_range, factors.front());
+  SmallVector<Step> steps;
+  while (!waiting.empty()) {
+    auto *sharing = llvm::find_if(waiting, [&](size_t other) {
+      return llvm::any_of(factors[other], [&](unsigned label) { return kept.contains(label); });
+    });
+    size_t next = sharing == waiting.end() ? waiting.front() : *sharing;
+    llvm::erase(waiting, next);
+    kept.insert_range(factors[next]);
+    kept.remove_if([&](unsigned label) {
+      auto has = [&](const Labels &own) { return llvm::is_contained(own, label); };
+      return llvm::none_of(contraction.result, has) &&
+             llvm::none_of(waiting, [&](size_t other) { return has(factors[other]); });
+    });
+    steps.push_back({next, llvm::to_vector<4>(kept)});
+  }
+  return steps;
+}
 
 bool isEquation(StringRef equation, size_t factors) {
   std::string text = complete(equation);

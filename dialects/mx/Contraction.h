@@ -15,6 +15,16 @@ struct Contraction {
   llvm::SmallVector<Labels> result;
 };
 
+/// Multiplies one more factor into the product so far, which starts as the first.
+struct Step {
+  size_t factor;
+  /// The labels of the new product that are still needed.
+  Labels kept;
+};
+
+/// An outer product is large, so a factor that shares a label goes first.
+llvm::SmallVector<Step> planSteps(const Contraction &contraction);
+
 /// Whether `equation` is well formed for so many factors.
 bool isEquation(llvm::StringRef equation, size_t factors);
 

@@ -38,7 +38,7 @@ def MX_BooleanMaskOp : MX_Op<"boolean_mask", "operands `axis` $axis"> {
 }
 
 def MX_MaskAssignOp : MX_Op<"mask_assign", "operands `axis` $axis"> {
-  let summary = "Replaces the slices that a mask selects; its axes line up with those from `axis` on";
+  let summary = "Replaces the slices that a mask selects; it covers the axes from `axis` on";
   let description = [{
     `values` broadcasts to the input's shape with the mask's axes replaced by one, which runs over
     the selected slices. `counts` is the running count of those, as a vector.

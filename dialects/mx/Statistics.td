@@ -24,7 +24,7 @@ def MX_Interpolation : MX_Enum<"Interpolation", "what lies between two ranks", [
 
 def MX_PercentileOp : MX_Op<"percentile",
     "$interpolation operands (`axes` $axes^)? (`keepdims` $keepdims^)?"> {
-  let summary = "Percentiles over the given axes, by default all; the axes of `percents` come first";
+  let summary = "Percentiles over the given axes, by default all; those of `percents` come first";
   let arguments = (ins MX_Interpolation:$interpolation, MX_Tensor:$input, MX_Tensor:$percents,
                        OptionalAttr<MX_Ints>:$axes, UnitAttr:$keepdims);
 }
@@ -37,6 +37,18 @@ def MX_UniqueOp : MX_Op<"unique", "operands `axis` $axis"> {
   }];
   let arguments = (ins MX_Tensor:$input, MX_Int:$axis);
   let results = (outs MX_Tensor:$slices, MX_Tensor:$firsts, MX_Tensor:$inverse, MX_Tensor:$counts);
+}
+
+def MX_HawkesOp : MX_Op<"hawkes", "operands"> {
+  let summary = "The log likelihood of event sequences under a marked Hawkes process";
+  let description = [{
+    With N sequences of T events and K marks: `background` and the states are (N, K), `branching`
+    and `decay` are (K), `lags` and `marks` are (N, T), and `lengths` and `ends` are (N).
+  }];
+  let arguments = (ins MX_Tensor:$background, MX_Tensor:$branching, MX_Tensor:$decay,
+                       MX_Tensor:$state, MX_Tensor:$lags, MX_Tensor:$marks, MX_Tensor:$lengths,
+                       MX_Tensor:$ends);
+  let results = (outs MX_Tensor:$likelihoods, MX_Tensor:$finalState);
 }
 
 def MX_CastLikeOp : MX_Op<"cast_like", "operands"> {

@@ -149,6 +149,17 @@ def test_interp(any_numpy2_graph):
     )
 
 
+def test_hawkes_likelihood(any_graph):
+    def positive(*shape):
+        return any_graph.input(*shape, draw=any_graph.uniform(0.2, 1.5))
+
+    marks = sym.cast(any_graph.input(N, W, draw=any_graph.integers(0, 3)), "int32")
+    lengths = any_graph.input(N, draw=any_graph.integers(0, 8))
+    process = positive(N, 3), positive(3), positive(3), positive(N, 3)
+    both = sym.contrib.hawkesll(*process, positive(N, W), marks, lengths, positive(N) + 11)
+    any_graph.check(both[0], both[1], flat=True)
+
+
 EQUATIONS = {
     "ij,jk": [(H, W), (W, 5)],
     "bij,bkj->bki": [(N, H, W), (N, 4, W)],

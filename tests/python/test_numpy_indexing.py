@@ -84,6 +84,14 @@ def test_bad_data_fails_only_its_own_run(numpy1_graph, message):
     assert_matches(model.run(saved.inputs), saved.expected())
 
 
+@pytest.mark.parametrize("shape", [(5, 2), (-2, 3), (1 << 32, 1 << 32), (-1, 5)])
+def test_dynamic_reshape_must_fit(numpy2_graph, shape):
+    x, wanted = numpy2_graph.input(3, 4), numpy2_graph.input(2, draw=lambda _: (2, 6))
+    saved = numpy2_graph.save(sym.operator("_contrib_dynamic_reshape", x, wanted))
+    with pytest.raises(remx.Error, match="must hold the input's elements"):
+        saved.load().run({**saved.inputs, "data1": numpy.float32(shape)})
+
+
 MISFITS = {
     "cannot multiply the shapes": lambda x: np.einsum("ij,ij", x, np.transpose(x)),
     "as 'ijk'": lambda x: np.einsum("ijk", x),
@@ -93,6 +101,9 @@ MISFITS = {
     "needs equal extents": np.diag_indices_from,
     "cannot insert values": lambda x: np.insert(x, 1, np.ones((5,)), axis=0),
     "list of weights": lambda x: np.average(x, axis=0, weights=np.ones((4,))),
+    "too large": lambda x: np.einsum(
+        "ax,bx,cx,dx,ay,by,cy,dy", *[np.ones((1 << 16, 2)) * np.sum(x)] * 8
+    ),
     "no such norm": lambda x: sym.operator("_npi_norm", x, ord=3, axis=(0, 1)),
     "empty axis": lambda x: np.max(np.diff(x, 4), axis=1),
     "rank 1, not": lambda x: np.pad(x, ((1, 1),), "maximum"),

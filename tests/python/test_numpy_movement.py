@@ -28,6 +28,11 @@ def test_creation(numpy_graph):
     )
 
 
+def test_windows(numpy_graph):
+    windows = [np.hanning(12), np.hamming(7), np.blackman(33), np.hanning(1), np.hamming(0)]
+    numpy_graph.check(numpy_graph.input(N, 12) * windows[0], *windows, flat=True)
+
+
 def test_legacy_creation(graph):
     graph.check(
         graph.input(5) + sym.linspace(0, 1, 5),
@@ -249,3 +254,47 @@ def test_rank_zero(numpy_graph):
         np.transpose(number),
         npx.relu(number * number),
     )
+
+
+def test_everyday_shapes(numpy_graph):
+    x = numpy_graph.input(N, 6, W)
+    numpy_graph.check(
+        np.reshape(x, (-1, 3)),
+        npx.reshape(x, (-2, -6, 2, -1, -4)),
+        np.ravel(x),
+        np.transpose(x),
+        np.transpose(x, (1, 2, 0)),
+        np.swapaxes(x, 0, 2),
+        np.squeeze(np.expand_dims(x, -1), -1),
+        np.tile(x, (2, 1, 1, 3)),
+        np.broadcast_to(numpy_graph.input(3, 1), (2, 3, 4)),
+        np.concatenate([x, x]),
+        np.concatenate([x, x], axis=None),
+        np.append(x, x, axis=-1),
+        np.stack([x, x], -1),
+        np.split(x, 2, 1)[1],
+        np.array_split(x, 4, 1)[3],
+        np.zeros_like(x, dtype="int32")
+        + np.ones_like(x, dtype="int32")
+        + np.argmax(x).astype("int32"),
+        np.full_like(x, 2.5) * npx.arange_like(x),
+        np.arange(2, 11, 3),
+        np.argmin(x, axis=1),
+        np.mean(x, axis=(0, 2), dtype="float64"),
+        np.sum(x > 0, axis=()),
+        np.max(x, axis=-1, keepdims=True),
+        flat=True,
+    )
+
+
+def test_basic_subscripts(any_numpy2_graph):
+    x = any_numpy2_graph.input(N, 6, W)
+    any_numpy2_graph.check(
+        x[0], x[-1, :], x[:, 2], x[:, ::-2, 1:-1], x[:, :, 3], x[:, -2, ::-1], x[0, 1, 2]
+    )
+
+
+def test_splits_may_be_empty(numpy_graph):
+    pieces = np.array_split(numpy_graph.input(N, 3), 5, 1)
+    cuts = np.split(numpy_graph.input(N, 6), [2, 2, 6], 1)
+    numpy_graph.check(pieces[2], pieces[4], cuts[1], cuts[2], cuts[3], flat=True)

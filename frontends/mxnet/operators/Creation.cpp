@@ -3,6 +3,7 @@
 #include "frontends/mxnet/Variables.h"
 
 #include <cmath>
+#include <numbers>
 
 using namespace mlir;
 
@@ -101,6 +102,20 @@ Value logspace(Call &call) {
       .as(dtypeOrFloat(call));
 }
 
+/// A sum of cosines, whose kth term has k periods and the weight `weights[k]`.
+ImportFn window(const std::vector<double> &weights) {
+  return [=](Call &call) -> Value {
+    int64_t count = std::max<int64_t>(call.integer("M"), 0);
+    Tensor sum = Tensor::fill(call, count > 1 ? weights[0] : 1, call.builder.getF64Type(), {count});
+    for (size_t k = 1; k < weights.size() && count > 1; ++k) {
+      double step = 2 * std::numbers::pi * double(k) / double(count - 1);
+      Tensor angles = Tensor::arange(call, count, call.builder.getF64Type(), 0, step);
+      sum = sum + angles.map(mx::UnaryKind::Cos) * weights[k];
+    }
+    return sum.as(dtypeOrFloat(call));
+  };
+}
+
 /// How far each element of a matrix lies above the main diagonal.
 Tensor heights(Call &call, int64_t rows, int64_t columns) {
   Type type = call.builder.getI32Type();
@@ -161,6 +176,9 @@ std::vector<Operator> creationOperators() {
       {"size_array", sizeArray},
       {"_linspace _npi_linspace", linspace},
       {"_npi_logspace", logspace},
+      {"_npi_hanning", window({0.5, -0.5})},
+      {"_npi_hamming", window({0.54, -0.46})},
+      {"_npi_blackman", window({0.42, -0.5, 0.08})},
       {"_eye _npi_eye", eye},
       {"_npi_identity", identity},
       {"_npi_tri", tri},

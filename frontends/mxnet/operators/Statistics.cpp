@@ -152,6 +152,13 @@ Value interp(Call &call) {
   return result;
 }
 
+Outputs hawkes(Call &call) {
+  auto inputs = llvm::map_to_vector(llvm::seq<size_t>(8), [&](size_t k) { return call.input(k); });
+  return ValueRange(call.builder.create<mx::HawkesOp>(call.unknowns(2), inputs).getResults());
+}
+
+std::vector<std::string> hawkesOutputs(const Node &) { return {"output", "out_state"}; }
+
 } // namespace
 
 std::vector<Operator> statisticsOperators() {
@@ -164,6 +171,7 @@ std::vector<Operator> statisticsOperators() {
       {"_npi_percentile", percentile},
       {"_npi_unique", unique, {}, uniqueOutputs},
       {"_npi_interp", interp},
+      {"_contrib_hawkesll", hawkes, {}, hawkesOutputs},
   };
 }
 

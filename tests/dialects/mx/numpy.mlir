@@ -67,6 +67,8 @@ func.func @statistics(%x: !t) {
   %3 = mx.percentile nearest %x, %x axes [1] keepdims : (!t, !t) -> !t
   // CHECK: mx.unique %arg0 axis 0 :
   %4:4 = mx.unique %x axis 0 : (!t) -> (!t, !t, !t, !t)
+  // CHECK: mx.hawkes %arg0, %arg0, %arg0, %arg0, %arg0, %arg0, %arg0, %arg0 :
+  %both:2 = mx.hawkes %x, %x, %x, %x, %x, %x, %x, %x : (!t, !t, !t, !t, !t, !t, !t, !t) -> (!t, !t)
   // CHECK: mx.cast_like %arg0, %arg0 :
   %5 = mx.cast_like %x, %x : (!t, !t) -> !t
   return
