@@ -3,6 +3,9 @@
 #include "compiler/Winograd.h"
 #include "compiler/optimize/Layout.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
+
 using namespace mlir;
 
 namespace remx {
@@ -34,8 +37,15 @@ Value constantMatrix(Operation *user, const Matrix &matrix) {
   auto data = std::make_shared<std::vector<double>>();
   for (const std::vector<double> &row : matrix)
     llvm::append_range(*data, row);
+  // Equal matrices share a name, so that layers which share weights also share their packing.
+  std::span<const std::byte> bytes = std::as_bytes(std::span(*data));
   std::string name =
-      nn::weightsOf(user->getContext()).add("matrix", {std::as_bytes(std::span(*data)), data});
+      "matrix." + llvm::utohexstr(llvm::xxh3_64bits(
+                      ArrayRef(reinterpret_cast<const uint8_t *>(bytes.data()), bytes.size())));
+  nn::WeightStore &store = nn::weightsOf(user->getContext());
+  if (const format::Blob *known = store.find(name);
+      !known || !std::ranges::equal(known->bytes, bytes))
+    name = store.add(name, {bytes, data});
   OpBuilder builder(user);
   nn::Shape shape{int64_t(matrix.size()), int64_t(matrix[0].size())};
   return builder.create<nn::ConstantOp>(user->getLoc(), nn::tensorType(shape, builder.getF64Type()),

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import time
 
 import numpy as np
 import pytest
@@ -126,3 +127,18 @@ def test_linear_regression_gives_its_published_output(published):
     result = remx.load(model.symbol, params=model.params)(np.array([[1, 2]], np.float32))
     published_output = np.array([[4.9999918937683105]], np.float32)
     assert_matches([result], [published_output], agreement.OPERATOR_TOLERANCE)
+
+
+def test_unrolled_network_compiles_about_as_fast_as_a_deep_one(published, oracle, tmp_path):
+    def seconds(name):
+        model = published(name)
+        (tmp_path / name).mkdir()
+        symbol, params = model.files(oracle, tmp_path / name)
+        began = time.process_time()
+        remx.compile(symbol, params=params, shapes=model.shapes).save(tmp_path / "model.remx")
+        elapsed = time.process_time() - began
+        # Packing may enlarge a weight, but the steps that share it share one copy.
+        assert (tmp_path / "model.remx").stat().st_size < 5 * params.stat().st_size
+        return elapsed
+
+    assert seconds("char-lstm-unrolled") < 10 * seconds("resnet50_v1")
