@@ -1,12 +1,35 @@
 // Lowers matrix products.
 #include "compiler/legalize/Lowerings.h"
+#include "compiler/legalize/Routine.h"
 #include "dialects/mx/Contraction.h"
+#include "dialects/nn/Hints.h"
 
 #include <map>
 
 using namespace mlir;
 
 namespace remx::legalize {
+
+/// `multiply` in f64, without a bias.
+static Value multiplyByRoutine(Builder &b, Value lhs, Value rhs) {
+  constexpr int64_t blockRows = 96, blockColumns = 32;
+  Shape left = shapeOf(lhs);
+  Shape right = shapeOf(rhs);
+  Expr batch = nn::product(Indices(right).drop_back(2));
+  Expr rows = right.size() == 2 ? nn::product(Indices(left).drop_back()) : left[left.size() - 2];
+  const Expr &depth = left.back();
+  const Expr &columns = right.back();
+  Value stacked = nn::reshape(b, convert(b, lhs, b.getF64Type()), {batch, rows, depth});
+  Value factors = nn::reshape(b, convert(b, rhs, b.getF64Type()), {batch, depth, columns});
+  Value product =
+      call(b, {.name = "multiply_f64",
+               .operands = {stacked, factors},
+               .results = {nn::tensorType({batch, rows, columns}, b.getF64Type())},
+               .numbers = {blockRows, blockColumns},
+               .items = batch * nn::ceilDiv(rows, blockRows) * nn::ceilDiv(columns, blockColumns),
+               .cycles = nn::floorDiv(batch * rows * columns * depth, 8)})[0];
+  return nn::reshape(b, product, replaceAt(left, left.size() - 1, columns));
+}
 
 Value multiply(Builder &b, Value lhs, Value rhs, Value bias, Type element) {
   Shape left = shapeOf(lhs);
@@ -19,6 +42,15 @@ Value multiply(Builder &b, Value lhs, Value rhs, Value bias, Type element) {
     Value product =
         b.create<nn::MatmulOp>(nn::tensorType(shape, working), lhs, rhs, convert(b, bias, working));
     return convert(b, product, element);
+  }
+  // With fewer rows or columns, the routine's tile would be mostly empty.
+  nn::Hints typical(b.getBlock()->getParentOp());
+  if (working.isF64() && typical(left[left.size() - 2]) >= 4 && typical(right.back()) >= 4) {
+    Value product = multiplyByRoutine(b, lhs, rhs);
+    return !bias ? product : compute(b, shape, element, [&](Element &e, Indices at) {
+      Scalar sum = e.read(product, at);
+      return sum + e.read(bias, at.back()).to(working);
+    });
   }
   return compute(b, shape, element, [&](Element &e, Indices at) {
     Scalar sum = e.reduce(Combiner::Add, 0, left.back(), [&](const Expr &k) {

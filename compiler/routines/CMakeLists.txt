@@ -14,6 +14,7 @@ set(sources
   Regions.cpp
   Sampling.cpp
   Scatter.cpp
+  Product.cpp
   Slicing.cpp
   Statistics.cpp
   Suppression.cpp

@@ -8,7 +8,7 @@ import pytest
 import remx
 from reference.agreement import MODEL_TOLERANCE, OPERATOR_TOLERANCE
 from reference.symbols import sym
-from small_graph import H, N, T, assert_matches
+from small_graph import H, N, T, W, assert_matches
 
 HIDDEN = 20
 MODES = ["rnn_relu", "rnn_tanh", "gru", "lstm"]
@@ -79,6 +79,15 @@ def test_float64(graph, mode):
     graph.check(two_way_stack(graph, mode, "float64"), tolerance=tolerance)
 
 
+def test_float64_products_with_partial_tiles(any_graph, guard_pages):
+    def wide(*shape):
+        return sym.Cast(any_graph.input(*shape), dtype="float64")
+
+    layer = sym.FullyConnected(wide(101, 300), wide(43, 300), wide(43), num_hidden=43)
+    batched = sym.batch_dot(wide(N, H, 5), wide(N, 5, W))
+    any_graph.check(layer, batched, tolerance=1e-12)
+
+
 @pytest.mark.parametrize("mode", ["gru", "lstm"])
 def test_lengths_give_what_each_sequence_gives_alone(any_graph, mode):
     """On the CPU, MXNet takes no lengths."""
@@ -147,7 +156,7 @@ def test_meaningless_options_are_refused(graph, mode, options, message):
 
 
 @pytest.mark.parametrize("blank", ["first", "last"])
-def test_ctc_loss(any_graph, blank):
+def test_ctc_loss(any_graph, guard_pages, blank):
     first = blank == "first"
     # Repeats, padding, no labels at all, and more repeats than there are steps to part them.
     rows = np.array([[1, 2, 2, 3], [3, 1, 0, 0], [0, 0, 0, 0], [2, 2, 2, 2], [4, 0, 0, 0]])
