@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import remx
+from reference.remote import start_oracle
 from reference.symbols import sym
 from small_graph import N, T, W, assert_matches
 
@@ -59,7 +60,7 @@ def test_masked_softmax(any_numpy2_graph, axis):
 
 
 @pytest.mark.parametrize("symmetric", [False, True])
-def test_sliding_window_attention(any_numpy2_graph, symmetric):
+def test_sliding_window_attention(any_numpy2_graph, guard_pages, symmetric):
     graph = any_numpy2_graph
     queries, keys = graph.input(N, W, HEADS, FEATURES), graph.input(N, W, HEADS, FEATURES)
     dilations = graph.input(HEADS, draw=lambda _: [1, 2, 5]).astype("int32")
@@ -69,6 +70,23 @@ def test_sliding_window_attention(any_numpy2_graph, symmetric):
     context = sym.npx.sldwin_atten_context(scores, keys, dilations, **window)
     mask = sym.npx.sldwin_atten_mask_like(scores, dilations, lengths, **window)
     graph.check(scores, context, mask * scores)
+
+
+def test_graph_fused_by_mxnet_2_gives_the_plain_results(numpy2_graph):
+    np_, npx = sym.np, sym.npx
+    x, weight = numpy2_graph.input(2, 5, 7), numpy2_graph.input(24, 7) / 4
+    packed = npx.fully_connected(x, weight, num_hidden=24, flatten=False, no_bias=True)
+    parts = np_.split(npx.activation(packed, "tanh"), 3, axis=-1)
+    queries, keys, values = (
+        np_.swapaxes(npx.reshape(parts[number], (-2, -2, 2, -1)), 1, 2) for number in range(3)
+    )
+    mixed = npx.batch_dot(npx.softmax(npx.batch_dot(queries, keys, transpose_b=True)), values)
+    checkpoint = numpy2_graph.save(npx.reshape(np_.transpose(mixed, (0, 2, 1, 3)), (-2, -2, -1)))
+    with start_oracle(version=2) as oracle:
+        oracle.partition(checkpoint.symbol, "ONEDNN")
+    for kind in ("fully_connected", "selfatt_qk", "selfatt_valatt"):
+        assert f'"_sg_onednn_{kind}"' in checkpoint.symbol.read_text()
+    assert_matches(checkpoint.load().run(checkpoint.inputs), checkpoint.expected(), 1e-5)
 
 
 def test_attention_fused_for_onednn(run, rng):

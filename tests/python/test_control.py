@@ -56,7 +56,7 @@ def test_foreach_is_not_unrolled_and_its_body_is_fused(graph, tmp_path):
     assert len(steps(10)) <= 5
 
 
-def test_foreach_with_several_sequences_states_and_captures(any_graph):
+def test_foreach_with_several_sequences_states_and_captures(any_graph, guard_pages):
     x, y, scale = any_graph.input(T, N, W), any_graph.input(T, W), any_graph.input(N, W)
     captured = sym.exp(scale)
 
@@ -193,7 +193,7 @@ def edit_nodes(checkpoint, op, edit):
 def check_with_attributes(graph, outputs, **attributes_of):
     """MXNet 2.0 computes these operators but saves them without attributes, so they are put back."""
     checkpoint = graph.save(*outputs)
-    with pytest.raises(remx.Error, match="attributes"):
+    with pytest.raises(remx.Error, match="MXNet 2.0's export leaves them out"):
         checkpoint.load()
     for op, attributes in attributes_of.items():
         edit_nodes(checkpoint, op, lambda node, given=attributes: node.update(attrs=given))

@@ -23,7 +23,10 @@ std::vector<Values> subgraphArguments(Call &call) {
 }
 
 Outputs malformed(Call &call) {
-  call.refuse("its subgraphs are missing, or do not fit its inputs and attributes");
+  call.refuse(call.graph.version >= 20000 && call.node.attributes.empty()
+                  ? "it has no attributes; MXNet 2.0's export leaves them out, and cannot load the "
+                    "file itself"
+                  : "its subgraphs are missing, or do not fit its inputs and attributes");
   return ValueRange();
 }
 
@@ -182,23 +185,18 @@ Value projection(Call &call, Value tensor, int64_t part, int64_t parts) {
   return call.transpose(chosen, {0, 2, 1, 3});
 }
 
-Value scores(Call &call, Value queries, Value keys) {
-  return call.make<mx::BatchDotOp>(queries, keys, /*transposeA=*/false, /*transposeB=*/true);
-}
-
-Value separateScores(Call &call) {
-  Value queries = projection(call, call.input(), 0, 1);
-  return scores(call, queries, projection(call, call.input(1), 0, 1));
-}
-
 // MXNet 1.x gives the next two a subgraph. In 2.0 they have none, and are batch-major.
 
 Outputs selfScores(Call &call) {
   if (!call.node.subgraphs.empty())
     return inlined(call);
   call.demand("heads", call.graph.version >= 20000);
-  Value queries = projection(call, call.input(), 0, 3);
-  return scores(call, queries, projection(call, call.input(), 1, 3));
+  // One name has meant both forms: two inputs, or one that holds queries, keys and values.
+  bool isPacked = call.node.inputs.size() < 2;
+  Value queries = projection(call, call.input(), 0, isPacked ? 3 : 1);
+  Value keys =
+      isPacked ? projection(call, call.input(), 1, 3) : projection(call, call.input(1), 0, 1);
+  return call.make<mx::BatchDotOp>(queries, keys, /*transposeA=*/false, /*transposeB=*/true);
 }
 
 Outputs selfValues(Call &call) {
@@ -259,8 +257,8 @@ std::vector<Operator> controlOperators() {
       {"_sg_mkldnn_fully_connected _sg_onednn_fully_connected", fused(inlined)},
       {"_sg_onednn_batch_dot", fused(inlined)},
       {"_sg_onednn_batch_norm", fused(inlined)},
-      {"_sg_mkldnn_selfatt_qk _sg_onednn_selfatt_qk_split", fused(selfScores)},
-      {"_sg_onednn_selfatt_qk", fused(separateScores)},
+      {"_sg_mkldnn_selfatt_qk _sg_onednn_selfatt_qk _sg_onednn_selfatt_qk_split",
+       fused(selfScores)},
       {"_sg_mkldnn_selfatt_valatt _sg_onednn_selfatt_valatt", fused(selfValues)},
       {"_sg_pow_mul_scalar", scaledPower},
       {"Custom _npi_Custom", custom, {}, customOutputs},
