@@ -9,12 +9,12 @@ set(sources
   Nonzero.cpp
   Ordering.cpp
   Pairing.cpp
+  Product.cpp
   Random.cpp
   Ranking.cpp
   Regions.cpp
   Sampling.cpp
   Scatter.cpp
-  Product.cpp
   Slicing.cpp
   Statistics.cpp
   Suppression.cpp

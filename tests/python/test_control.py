@@ -191,9 +191,9 @@ def edit_nodes(checkpoint, op, edit):
 
 
 def check_with_attributes(graph, outputs, **attributes_of):
-    """MXNet 2.0 computes these operators but saves them without attributes, so they are put back."""
+    """MXNet 2.0 computes these operators but saves no attributes, so those are put back."""
     checkpoint = graph.save(*outputs)
-    with pytest.raises(remx.Error, match="MXNet 2.0's export leaves them out"):
+    with pytest.raises(remx.Error, match="export leaves them out"):
         checkpoint.load()
     for op, attributes in attributes_of.items():
         edit_nodes(checkpoint, op, lambda node, given=attributes: node.update(attrs=given))
