@@ -22,6 +22,7 @@ dependencies:
   # Libraries
   - onednn=3.13.4=threadpool*
   - cli11=2.7
+  - eigen=5.0
   - fmt=12.2
   - libarchive=3.8
   - simdjson=4.6
@@ -39,5 +40,6 @@ dependencies:
   - lit=22.1
   - pytest=9.1
   - pytest-xdist=3.8
+  - scipy=1.18
   - mypy=1.20
   - ruff=0.16

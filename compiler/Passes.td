@@ -12,6 +12,11 @@ def InferShapesPass : Pass<"mx-infer-shapes", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::remx::nn::NNDialect"];
 }
 
+def KeepSparsePass : Pass<"mx-keep-sparse", "::mlir::func::FuncOp"> {
+  let summary = "Let products, sums and what keeps zeros work on a CSR matrix's stored values";
+  let dependentDialects = ["::remx::nn::NNDialect"];
+}
+
 def LegalizePass : Pass<"mx-legalize", "::mlir::ModuleOp"> {
   let summary = "Replace each MXNet operator by what it computes, in the nn dialect";
   let description = [{ The body of each loop and branch becomes a function. }];

@@ -13,6 +13,7 @@ void inferShapes(OpPassManager &passes, const CompileOptions &) {
 }
 
 void legalize(OpPassManager &passes, const CompileOptions &) {
+  passes.addNestedPass<func::FuncOp>(createKeepSparsePass());
   passes.addPass(createLegalizePass());
   passes.addNestedPass<func::FuncOp>(createSimplifyPass());
 }

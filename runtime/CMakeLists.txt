@@ -21,6 +21,7 @@ target_link_libraries(remx_custom_call PUBLIC fmt::fmt)
 add_library(remx_runtime_core STATIC
   core/Buffer.cpp
   core/CpuBudget.cpp
+  core/Csr.cpp
   core/HostCpu.cpp
   core/Inputs.cpp
   core/Module.cpp

@@ -2,6 +2,7 @@
 
 #include "compiler/cpu/Host.h"
 #include "compiler/cpu/Native.h"
+#include "dialects/nn/SparseInputs.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -54,6 +55,10 @@ format::Manifest manifestOf(ModuleOp module) {
                             .features = target.features,
                             .inputs = tensorsOf(module, inputsAttrName),
                             .outputs = tensorsOf(module, outputsAttrName)};
+  if (auto sparse = module->getAttrOfType<DenseI64ArrayAttr>(nn::sparseInputsAttrName)) {
+    manifest.sparseInputs = sparse.asArrayRef();
+    manifest.inputs.resize(manifest.inputs.size() - nn::vectorsPerSparseInput * sparse.size());
+  }
   for (ArrayAttr row : rowsOf(module, guardsAttrName))
     manifest.guards.push_back(text(row[0]));
   for (ArrayAttr row : rowsOf(module, stepsAttrName)) {

@@ -37,6 +37,7 @@ static const llvm::Target &backEndFor(const llvm::Triple &triple) {
     LLVMInitializeAArch64Target();
     LLVMInitializeAArch64TargetMC();
     LLVMInitializeAArch64AsmPrinter();
+    LLVMInitializeAArch64AsmParser(); // Eigen prefetches by inline assembly.
   });
   std::string error;
   return *llvm::TargetRegistry::lookupTarget(triple, error);

@@ -1,7 +1,10 @@
-// Each external function becomes an object of its own, with private copies of its helpers. Needs
-// are read from objects rather than from IR, since code generation adds calls such as `memcpy`.
+// Each external function becomes an object of its own, with private copies of its helpers, which
+// are the inline and the weak functions. Needs are read from objects rather than from IR, since
+// code generation adds calls such as `memcpy`.
 #include "compiler/cpu/RoutineLibrary.h"
 
+#include "compiler/cpu/LocalGlobals.h"
+#include "compiler/cpu/PortableIntrinsics.h"
 #include "compiler/routines/Bitcode.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -29,7 +32,8 @@ std::unique_ptr<Module> openLibrary(const TargetMachine &machine, LLVMContext &c
 
 std::unique_ptr<Module> extract(std::unique_ptr<Module> library, StringRef name) {
   for (Function &function : *library)
-    if (!function.isDiscardableIfUnused() && function.getName() != name) {
+    if (!function.isDiscardableIfUnused() && !function.hasWeakLinkage() &&
+        function.getName() != name) {
       function.deleteBody();
       function.setComdat(nullptr);
     }
@@ -52,10 +56,12 @@ ObjectFile compile(StringRef name, const Target &target) {
   for (Function &function : *module)
     if (!function.isDeclaration())
       setProcessor(function, target);
+  makeIntrinsicsPortable(*module);
   // The build has simplified and inlined; this is the half of -O2 that depends on the processor.
   runPasses(*module, *machine, [](PassBuilder &builder) {
     return builder.buildModuleOptimizationPipeline(OptimizationLevel::O2, ThinOrFullLTOPhase::None);
   });
+  makeGlobalsLocal(*module, *module->getFunction(name));
   return emitFile(*module, *machine, CodeGenFileType::ObjectFile);
 }
 

@@ -4,5 +4,6 @@ remx_mlir_library(remx_legalize
           Convolution.cpp Creation.cpp Elementwise.cpp Image.cpp Indexing.cpp Layout.cpp
           Normalization.cpp Pooling.cpp Product.cpp Reduction.cpp Sequence.cpp Slicing.cpp
           Diagonal.cpp ImageAugmentation.cpp Random.cpp Statistics.cpp
+          Batch.cpp Csr.cpp Factorization.cpp Fourier.cpp KeepSparse.cpp LinearAlgebra.cpp Sparse.cpp
           Attention.cpp Control.cpp Ctc.cpp Loops.cpp Recurrent.cpp
   LINK remx_optimize remx_mx remx_scalar remx_target)

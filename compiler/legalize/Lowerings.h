@@ -63,6 +63,10 @@ mlir::Value lower(Builder &b, mx::CastOp op);
 Values lower(Builder &b, mx::MulticastOp op);
 mlir::Value lower(Builder &b, mx::WhereOp op);
 
+// Fourier.cpp
+mlir::Value lower(Builder &b, mx::FourierOp op);
+mlir::Value lower(Builder &b, mx::CountSketchOp op);
+
 // Image.cpp
 mlir::Value lower(Builder &b, mx::UpsampleOp op);
 mlir::Value lower(Builder &b, mx::BilinearResizeOp op);
@@ -104,6 +108,14 @@ mlir::Value lower(Builder &b, mx::BroadcastLikeOp op);
 mlir::Value lower(Builder &b, mx::TileOp op);
 mlir::Value lower(Builder &b, mx::RepeatOp op);
 mlir::Value lower(Builder &b, mx::PatchesOp op);
+
+// LinearAlgebra.cpp
+mlir::Value lower(Builder &b, mx::MatrixPartOp op);
+Values lower(Builder &b, mx::DecomposeOp op);
+mlir::Value lower(Builder &b, mx::SolveOp op);
+mlir::Value lower(Builder &b, mx::TensorSolveOp op);
+Values lower(Builder &b, mx::LeastSquaresOp op);
+mlir::Value lower(Builder &b, mx::MatrixRankOp op);
 
 // Normalization.cpp
 mlir::Value lower(Builder &b, mx::BatchNormOp op);
@@ -182,6 +194,11 @@ Values lower(Builder &b, mx::SplitOp op);
 mlir::Value lower(Builder &b, mx::ConcatOp op);
 mlir::Value lower(Builder &b, mx::InsertOp op);
 mlir::Value lower(Builder &b, mx::PadOp op);
+
+// Sparse.cpp
+mlir::Value lower(Builder &b, mx::CsrOp op);
+mlir::Value lower(Builder &b, mx::StoredOp op);
+mlir::Value lower(Builder &b, mx::RetainOp op);
 
 // Statistics.cpp
 mlir::Value lower(Builder &b, mx::CumsumOp op);

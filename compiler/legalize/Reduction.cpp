@@ -1,4 +1,5 @@
 // Lowers the operators that reduce whole axes.
+#include "compiler/legalize/Factorization.h"
 #include "compiler/legalize/Lowerings.h"
 
 using namespace mlir;
@@ -77,6 +78,26 @@ Scalar vectorNorm(Element &e, double order, Indices box, Reader read) {
   return order == 0 ? sum : power(sum, 1 / order);
 }
 
+/// The sum of each matrix's singular values, or by the sign of the order, the largest or smallest.
+Value spectralNorm(Builder &b, mx::NormOp op) {
+  size_t rank = shapeOf(op.getInput()).size();
+  auto order = llvm::to_vector(llvm::seq(int64_t(rank)));
+  for (int64_t axis : op.getNormedAxes(rank)) {
+    llvm::erase(order, int64_t(mx::wrapAxis(axis, rank)));
+    order.push_back(int64_t(mx::wrapAxis(axis, rank)));
+  }
+  Value values = svd(b, nn::transpose(b, op.getInput(), order)).values;
+  Shape batch = shapeOf(values);
+  Expr count = batch.pop_back_val();
+  Combiner combiner = op.getKind() == mx::NormKind::Nuclear ? Combiner::Add
+                      : op.getOrder() > 0                   ? Combiner::Max
+                                                            : Combiner::Min;
+  Value norms = compute(b, batch, getElementTypeOrSelf(op.getType()), [&](Element &e, Indices at) {
+    return e.reduce(combiner, 0, count, [&](const Expr &k) { return e.read(values, join(at, k)); });
+  });
+  return nn::reshape(b, norms, shapeOf(op.getType()));
+}
+
 } // namespace
 
 Value lower(Builder &b, mx::ReduceOp op) {
@@ -121,6 +142,9 @@ Value lower(Builder &b, mx::NormOp op) {
   mx::ReducedAxes axes(input, ArrayRef(normed), op.getKeepdims());
   Shape box = axes.box();
   double order = op.getKind() == mx::NormKind::Frobenius ? 2 : op.getOrder();
+  if (op.getKind() == mx::NormKind::Nuclear ||
+      (op.getKind() == mx::NormKind::Induced && box.size() == 2 && std::abs(order) == 2))
+    return spectralNorm(b, op);
   return compute(b, op.getType(), [&](Element &e, Indices at) {
     auto read = [&](Indices inner) { return e.read(op.getInput(), axes.locate(at, inner)); };
     if (box.size() == 1 || op.getKind() == mx::NormKind::Frobenius)

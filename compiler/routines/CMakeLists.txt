@@ -4,6 +4,7 @@ set(REMX_ARCHITECTURES x86_64 CACHE STRING
 set(sources
   Exponential.cpp
   Half.cpp
+  Heap.cpp
   Matching.cpp
   Memory.cpp
   Nonzero.cpp
@@ -16,11 +17,20 @@ set(sources
   Sampling.cpp
   Scatter.cpp
   Slicing.cpp
+  Sparse.cpp
   Statistics.cpp
   Suppression.cpp
 )
 # Keeps these from being compiled into calls of themselves.
 set_source_files_properties(Exponential.cpp Memory.cpp PROPERTIES COMPILE_OPTIONS -fno-builtin)
+
+find_package(Eigen3 5.0 REQUIRED NO_MODULE)
+set(on_eigen Fourier GeneralEigen Lu Qr Svd SymmetricEigen Triangular)
+list(TRANSFORM on_eigen REPLACE "(.+)" "matrix/\\1.cpp")
+list(APPEND sources ${on_eigen})
+# Complex products then need no library call. For AVX, see compiler/cpu/PortableIntrinsics.h.
+set_source_files_properties(${on_eigen} PROPERTIES COMPILE_OPTIONS
+  "-fcx-limited-range;$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,remx_routines_x86_64>:-mavx>")
 
 find_program(LLVM_LINK llvm-link HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -dumpmachine OUTPUT_VARIABLE own_triple
@@ -30,6 +40,7 @@ foreach(architecture IN LISTS REMX_ARCHITECTURES)
   string(REGEX REPLACE "^[^-]+" ${architecture} triple ${own_triple})
   set(objects remx_routines_${architecture})
   add_library(${objects} OBJECT ${sources})
+  target_link_libraries(${objects} PRIVATE Eigen3::Eigen)
   # ThinLTO's objects are bitcode that is simplified but not yet vectorised, which has to wait for
   # the processor. Contraction is off so that thresholds and roundings fall where MXNet's do.
   target_compile_options(${objects} PRIVATE

@@ -64,8 +64,9 @@ void infer(Inference &in, mx::NormOp op) {
                        : axes.size() == 2 && (order == 1 || order == 2 || std::isinf(order));
   if (!isDefined)
     in.fail(fmt::format("there is no such norm over {} of the axes", axes.size()));
-  if (axes.size() == 2 && order == 2 && op.getKind() != mx::NormKind::Frobenius)
-    in.fail("norms of singular values are not supported");
+  if (axes.size() == 2 && op.getKind() != mx::NormKind::Frobenius)
+    for (int64_t axis : axes)
+      in.require(input[mx::wrapAxis(axis, input.size())] - 1, "the matrices must not be empty");
   in.define(op, mx::ReducedAxes(input, ArrayRef(axes), op.getKeepdims()).rest(),
             in.element(op.getInput()));
 }

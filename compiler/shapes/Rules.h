@@ -58,6 +58,10 @@ void infer(Inference &in, mx::CastOp op);
 void infer(Inference &in, mx::MulticastOp op);
 void infer(Inference &in, mx::WhereOp op);
 
+// Fourier.cpp
+void infer(Inference &in, mx::FourierOp op);
+void infer(Inference &in, mx::CountSketchOp op);
+
 // Image.cpp
 void infer(Inference &in, mx::UpsampleOp op);
 void infer(Inference &in, mx::BilinearResizeOp op);
@@ -97,6 +101,14 @@ void infer(Inference &in, mx::BroadcastLikeOp op);
 void infer(Inference &in, mx::TileOp op);
 void infer(Inference &in, mx::RepeatOp op);
 void infer(Inference &in, mx::PatchesOp op);
+
+// LinearAlgebra.cpp
+void infer(Inference &in, mx::MatrixPartOp op);
+void infer(Inference &in, mx::DecomposeOp op);
+void infer(Inference &in, mx::SolveOp op);
+void infer(Inference &in, mx::TensorSolveOp op);
+void infer(Inference &in, mx::LeastSquaresOp op);
+void infer(Inference &in, mx::MatrixRankOp op);
 
 // Normalization.cpp
 void infer(Inference &in, mx::BatchNormOp op);
@@ -167,6 +179,11 @@ void infer(Inference &in, mx::SplitOp op);
 void infer(Inference &in, mx::ConcatOp op);
 void infer(Inference &in, mx::InsertOp op);
 void infer(Inference &in, mx::PadOp op);
+
+// Sparse.cpp
+void infer(Inference &in, mx::CsrOp op);
+void infer(Inference &in, mx::StoredOp op);
+void infer(Inference &in, mx::RetainOp op);
 
 // Statistics.cpp
 void infer(Inference &in, mx::CumsumOp op);

@@ -6,6 +6,6 @@ remx_tablegen(remx_mx_generated Ops.td
 
 remx_mlir_library(remx_mx
   SOURCES Contraction.cpp Control.cpp DetectionVerifiers.cpp Dialect.cpp Ops.cpp
-          RandomVerifiers.cpp Verifiers.cpp
+          LinearAlgebra.cpp RandomVerifiers.cpp Verifiers.cpp
   LINK remx_nn
   GENERATED remx_mx_generated)

@@ -1,5 +1,7 @@
 #include "frontends/arrays/Array.h"
 
+#include "runtime/include/remx/runtime.hpp"
+
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -34,6 +36,18 @@ Array adoptArray(DType type, std::vector<int64_t> shape, format::Blob data) {
   FreshArray copy = allocateArray(type, std::move(shape));
   std::ranges::copy(data.bytes, copy.storage.data());
   return std::move(copy.array);
+}
+
+remx_input asInput(const Array &array) {
+  remx_input input =
+      makeInput(static_cast<remx_dtype>(array.type), array.shape, array.data.bytes.data());
+  if (array.csr) {
+    input.row_starts = array.csr->rowStarts.data.bytes.data();
+    input.columns = array.csr->columns.data.bytes.data();
+    input.stored_count = array.elementCount();
+    input.index_dtype = static_cast<remx_dtype>(array.csr->columns.type);
+  }
+  return input;
 }
 
 } // namespace remx::arrays

@@ -7,6 +7,7 @@ add_library(remx_arrays STATIC
   Npy.cpp
   Npz.cpp
   Params.cpp
+  SciPy.cpp
   Sparse.cpp
   Zip.cpp)
 target_link_libraries(remx_arrays PUBLIC remx_format PRIVATE LibArchive::LibArchive)

@@ -109,7 +109,9 @@ Array convert(const StridedView &source, DType type) {
 Array convert(const Array &source, DType type) {
   if (source.type == type)
     return source;
-  return convert(StridedView{source.type, source.data.bytes.data(), source.shape}, type);
+  std::vector<int64_t> stored = source.csr ? std::vector{source.elementCount()} : source.shape;
+  Array values = convert(StridedView{source.type, source.data.bytes.data(), stored}, type);
+  return {type, source.shape, values.data, source.csr};
 }
 
 } // namespace remx::arrays

@@ -25,7 +25,7 @@ void convert(const StridedView &source, DType type, void *destination);
 /// Copies `source` into a new array of `type`.
 Array convert(const StridedView &source, DType type);
 
-/// Shares the data of `source` if it already has `type`.
+/// Shares the data of `source` if it already has `type`. It may be sparse.
 Array convert(const Array &source, DType type);
 
 } // namespace remx::arrays

@@ -23,7 +23,8 @@ using Shape = std::vector<int64_t>;
 
 class ListReader {
 public:
-  explicit ListReader(const format::Blob &file) : file(file), cursor(file.bytes) {}
+  ListReader(const format::Blob &file, CsrPolicy policy)
+      : file(file), policy(policy), cursor(file.bytes) {}
 
   std::vector<NamedArray> read() {
     cursor.take(2 * sizeof(uint64_t)); // The magic and a reserved word.
@@ -98,7 +99,7 @@ private:
     for (auto &[indexType, indexShape] : indexHeaders)
       indices.push_back(readPart(indexType, std::move(indexShape)));
     if (storage == Storage::Csr)
-      return densifyCsr(std::move(shape), values, indices[0], indices[1]);
+      return makeCsr(std::move(shape), values, indices[0], indices[1], policy);
     return densifyRowSparse(std::move(shape), values, indices[0]);
   }
 
@@ -134,6 +135,7 @@ private:
   }
 
   const format::Blob &file;
+  CsrPolicy policy;
   format::Cursor cursor;
 };
 
@@ -143,8 +145,8 @@ bool isNdArrayList(std::span<const std::byte> bytes) {
   return bytes.size() >= sizeof listMagic && format::Cursor(bytes).read<uint64_t>() == listMagic;
 }
 
-std::vector<NamedArray> readNdArrayList(const format::Blob &file) {
-  return ListReader(file).read();
+std::vector<NamedArray> readNdArrayList(const format::Blob &file, CsrPolicy policy) {
+  return ListReader(file, policy).read();
 }
 
 } // namespace remx::arrays

@@ -8,6 +8,6 @@ namespace remx::arrays {
 bool isNdArrayList(std::span<const std::byte> bytes);
 
 /// Reads a file for which `isNdArrayList` holds, as `readParams` describes.
-std::vector<NamedArray> readNdArrayList(const format::Blob &file);
+std::vector<NamedArray> readNdArrayList(const format::Blob &file, CsrPolicy policy);
 
 } // namespace remx::arrays

@@ -2,6 +2,7 @@
 
 #include "frontends/arrays/Convert.h"
 #include "frontends/arrays/Npy.h"
+#include "frontends/arrays/SciPy.h"
 #include "frontends/arrays/Sparse.h"
 #include "frontends/arrays/Zip.h"
 #include "runtime/format/Identify.h"
@@ -24,27 +25,44 @@ public:
     return files.contains(folder + "/format") && files.contains(folder + "/indices");
   }
 
-  Array readSparse(const std::string &folder) const {
-    auto part = [&](const char *name) {
-      auto found = files.find(folder + "/" + name);
-      if (found == files.end())
-        throwError(REMX_ERROR_FORMAT, "it is sparse, but has no {}.npy", name);
-      return found->second;
-    };
-    Array extents = convert(readNpy(part("shape")), DType::I64);
-    std::vector shape(extents.values<int64_t>().begin(), extents.values<int64_t>().end());
-    Array values = readNpy(part("data")), indices = readNpy(part("indices"));
+  bool isFromSciPy() const {
+    return files.contains("format") && files.contains("shape") && files.contains("data");
+  }
 
-    // MXNet gives this member a header that does not parse.
-    std::string_view kind = format::asText(npyPayload(part("format").bytes));
+  Array readSparse(const std::string &folder, CsrPolicy policy) const {
+    auto part = [&](const char *name) { return readNpy(find(folder + "/", name)); };
+    std::vector<int64_t> shape = readShape(folder + "/");
+    std::string_view kind = readKind(folder + "/");
     if (kind == "csr")
-      return densifyCsr(std::move(shape), values, readNpy(part("indptr")), indices);
+      return makeCsr(std::move(shape), part("data"), part("indptr"), part("indices"), policy);
     if (kind == "row_sparse")
-      return densifyRowSparse(std::move(shape), values, indices);
+      return densifyRowSparse(std::move(shape), part("data"), part("indices"));
     throwError(REMX_ERROR_UNSUPPORTED, "its sparse layout is {:?}, not csr or row_sparse", kind);
   }
 
+  Array readFromSciPy() const {
+    return readSciPy(readKind(""), readShape(""),
+                     [&](const char *name) { return readNpy(find("", name)); });
+  }
+
 private:
+  const format::Blob &find(const std::string &prefix, const char *name) const {
+    auto found = files.find(prefix + name);
+    if (found == files.end())
+      throwError(REMX_ERROR_FORMAT, "it is sparse, but has no {}.npy", name);
+    return found->second;
+  }
+
+  std::vector<int64_t> readShape(const std::string &prefix) const {
+    Array extents = convert(readNpy(find(prefix, "shape")), DType::I64);
+    return {extents.values<int64_t>().begin(), extents.values<int64_t>().end()};
+  }
+
+  /// MXNet gives this member a header that does not parse.
+  std::string_view readKind(const std::string &prefix) const {
+    return format::asText(npyPayload(find(prefix, "format").bytes));
+  }
+
   std::map<std::string, format::Blob> files;
 };
 
@@ -55,7 +73,7 @@ bool isZip(std::span<const std::byte> bytes) {
   return text.starts_with("PK\x03\x04") || text.starts_with(emptyZipMagic);
 }
 
-std::vector<NamedArray> readNpz(const format::Blob &file) {
+std::vector<NamedArray> readNpz(const format::Blob &file, CsrPolicy policy) {
   if (!isZip(file.bytes))
     throwError(REMX_ERROR_FORMAT, "not an npz file: it seems to be {}",
                format::identify(file.bytes));
@@ -71,6 +89,9 @@ std::vector<NamedArray> readNpz(const format::Blob &file) {
     members.add(name, data);
   }
 
+  if (policy == CsrPolicy::Keep && members.isFromSciPy())
+    return {{"", members.readFromSciPy()}};
+
   std::vector<NamedArray> arrays;
   auto add = [&](const std::string &name, const auto &read) {
     arrays.push_back({name, withErrorSource(fmt::format("array '{}'", name), read)});
@@ -80,7 +101,7 @@ std::vector<NamedArray> readNpz(const format::Blob &file) {
     if (folder == name || !members.isSparse(folder))
       add(name, [&] { return readNpy(data); });
     else if (name.ends_with("/format"))
-      add(folder, [&] { return members.readSparse(folder); });
+      add(folder, [&] { return members.readSparse(folder, policy); });
   }
   return arrays;
 }

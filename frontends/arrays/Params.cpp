@@ -12,12 +12,13 @@ bool looksLikeParams(std::span<const std::byte> bytes) {
   return isNdArrayList(bytes) || isZip(bytes) || isNpy(bytes);
 }
 
-std::vector<NamedArray> readParams(const format::Blob &file, std::string_view source) {
+std::vector<NamedArray> readParams(const format::Blob &file, std::string_view source,
+                                   CsrPolicy policy) {
   return withErrorSource(source, [&]() -> std::vector<NamedArray> {
     if (isNdArrayList(file.bytes))
-      return readNdArrayList(file);
+      return readNdArrayList(file, policy);
     if (isZip(file.bytes))
-      return readNpz(file);
+      return readNpz(file, policy);
     if (isNpy(file.bytes))
       return {{"", readNpy(file)}};
     throwError(REMX_ERROR_FORMAT, "not an MXNet parameter, npz or npy file: it seems to be {}",
@@ -25,8 +26,8 @@ std::vector<NamedArray> readParams(const format::Blob &file, std::string_view so
   });
 }
 
-std::vector<NamedArray> readParams(const std::filesystem::path &path) {
-  return readParams(format::mapFile(path), path.native());
+std::vector<NamedArray> readParams(const std::filesystem::path &path, CsrPolicy policy) {
+  return readParams(format::mapFile(path), path.native(), policy);
 }
 
 } // namespace remx::arrays

@@ -22,6 +22,8 @@ Compilation::Compilation(const Source &source, const Signature &signature)
   options.hints = signature.hints();
   for (auto [input, shape] : llvm::zip_equal(source.inputs(), signature.shapes()))
     options.shapes[input.name] = shape;
+  for (size_t position : signature.sparseInputs())
+    options.sparse.insert(source.inputs()[position].name);
   import(source.graph(), options);
 }
 

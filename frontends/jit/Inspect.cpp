@@ -47,6 +47,14 @@ Value moduleTensor(const format::TensorInfo &value) {
   return tensor(value.name, value.type, listOf(value.shape, extent));
 }
 
+Value markIfCsr(Value input, bool isCsr) {
+  if (isCsr)
+    (*input.getAsObject())["storage"] = "csr";
+  return input;
+}
+
+Value graphInput(const mxnet::Input &input) { return markIfCsr(graphTensor(input), input.isCsr); }
+
 Value describeLayer(const Layer &layer) {
   return Object{{"name", jsonText(layer.name)},
                 {"operator", jsonText(layer.op)},
@@ -70,7 +78,7 @@ Value describeGraph(const Source &source) {
                 {"symbol", jsonText(files.symbol.name())},
                 {"params", files.params ? jsonText(files.params->name()) : nullptr},
                 {"epoch", files.epoch},
-                {"inputs", listOf(source.inputs(), graphTensor<mxnet::Input>)},
+                {"inputs", listOf(source.inputs(), graphInput)},
                 {"outputs", listOf(survey.outputs, graphTensor<LayerOutput>)},
                 {"layers", listOf(survey.layers, describeLayer)},
                 {"parameters", survey.parameters},
@@ -85,6 +93,10 @@ Value describeModule(const ModelFile &file) {
   format::ModuleView module =
       withErrorSource(file.name(), [&] { return format::readModule(file.data().bytes); });
   const format::Manifest &manifest = module.manifest;
+  Array inputs;
+  for (auto [position, input] : llvm::enumerate(manifest.inputs))
+    inputs.push_back(markIfCsr(moduleTensor(input),
+                               llvm::is_contained(manifest.sparseInputs, int64_t(position))));
   int64_t flops = 0;
   for (const format::StepInfo &step : manifest.steps)
     flops += step.flops;
@@ -94,7 +106,7 @@ Value describeModule(const ModelFile &file) {
                 {"cpu", jsonText(manifest.cpu)},
                 {"features", listOf(manifest.features, jsonText)},
                 {"libraries", listOf(manifest.libraries, jsonText)},
-                {"inputs", listOf(manifest.inputs, moduleTensor)},
+                {"inputs", std::move(inputs)},
                 {"outputs", listOf(manifest.outputs, moduleTensor)},
                 {"guards", listOf(manifest.guards, jsonText)},
                 {"steps", listOf(manifest.steps, describeStep)},

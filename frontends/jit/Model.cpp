@@ -23,11 +23,16 @@ std::vector<std::string> asText(const nn::Shape &shape) {
 }
 
 /// The runtime checks inputs too, but they are read here first, to be converted and compiled for.
+/// Of a sparse input, this is a view of the stored values.
 arrays::StridedView checkedView(const remx_input &input, const std::string &name) {
   std::optional<format::DType> type = format::dtypeFromFlag(input.dtype);
   if (!type || input.rank < 0 || (input.rank > 0 && !input.shape))
     throwError(REMX_ERROR_ARGUMENT, "input '{}' has no valid type, rank or shape", name);
+  if (input.row_starts && input.rank != 2)
+    throwError(REMX_ERROR_INPUT, "input '{}' is sparse, but is not a matrix", name);
   std::span shape(input.shape, input.rank);
+  if (input.row_starts && format::byteSize(*type, shape))
+    shape = {&input.stored_count, 1};
   std::optional<size_t> size = format::byteSize(*type, shape);
   if (!size || (*size > 0 && !input.data))
     throwError(REMX_ERROR_ARGUMENT, "input '{}' has an impossible shape or no data", name);
@@ -123,10 +128,12 @@ void Model::run(const runtime::InputList &given, std::span<remx_tensor *> output
   llvm::SmallVector<remx_input, 4> ready;
   std::vector<arrays::Array> converted;
   for (auto [index, input] : llvm::enumerate(inputs)) {
-    arrays::StridedView view = checkedView(given[index], input.name);
+    remx_input &next = ready.emplace_back(given[index]);
+    arrays::StridedView view = checkedView(next, input.name);
     if (view.type != input.type)
-      view.data = converted.emplace_back(arrays::convert(view, input.type)).data.bytes.data();
-    ready.push_back(makeInput(static_cast<remx_dtype>(input.type), view.shape, view.data));
+      next.data = converted.emplace_back(arrays::convert(view, input.type)).data.bytes.data();
+    next.struct_size = sizeof next;
+    next.dtype = static_cast<remx_dtype>(input.type);
   }
   Call call{ready, outputs, options};
   if (session)

@@ -73,7 +73,9 @@ Options parseOptions(const remx_model_options *given) {
     options.compile.force = force;
   if (!given)
     return options;
-  runtime::checkedDescriptor(given, "options");
+  runtime::checkedDescriptor(given, "options", offsetof(remx_model_options, sparse));
+  remx_model_options whole = runtime::widenDescriptor(given, given->struct_size);
+  given = &whole;
   if (given->params && given->epoch)
     throwError(REMX_ERROR_ARGUMENT, "both params and epoch choose the weights; give only one");
   if (given->device)
@@ -85,6 +87,7 @@ Options parseOptions(const remx_model_options *given) {
     options.params.epoch = *given->epoch;
   options.outputs = toVector(given->outputs);
   options.inputs = toVector(given->inputs);
+  options.sparse = toVector(given->sparse);
   for (const std::string &text : toVector(given->shapes))
     options.shapes.push_back(valueOrThrow(mxnet::parseNamedShape(text), REMX_ERROR_ARGUMENT));
   for (const std::string &text : toVector(given->dtypes))
@@ -110,6 +113,7 @@ void requireOptionsFitModule(const Options &options, const std::string &moduleNa
       {"epoch", options.params.epoch.has_value()},
       {"outputs", !options.outputs.empty()},
       {"dtypes", !options.types.empty()},
+      {"sparse inputs", !options.sparse.empty()},
       {"target", options.compile.target != defaults.target},
       {"libraries", options.compile.libraries != defaults.libraries},
       {"precision", options.compile.precision != defaults.precision}};

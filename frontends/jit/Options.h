@@ -25,7 +25,7 @@ using Hints = std::map<std::string, int64_t>;
 
 struct Options {
   ParamsChoice params;
-  std::vector<std::string> outputs, inputs;
+  std::vector<std::string> outputs, inputs, sparse;
   /// In these two, an empty name stands for the model's only input.
   std::vector<mxnet::NamedShape> shapes;
   std::vector<NamedType> types;

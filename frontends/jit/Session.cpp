@@ -59,7 +59,7 @@ void Session::addVariant(std::span<const remx_input> inputs, size_t seen) {
   if (published != seen)
     return;
   for (const std::optional<Variant> &latest : llvm::reverse(std::span(variants).first(seen)))
-    if (latest->signature.hasRanksOf(inputs))
+    if (latest->signature.hasFormsOf(inputs))
       return publish(widen(latest->signature, inputs));
   Signature exact = Signature::of(inputs);
   publish({exact, obtain(exact)});
@@ -147,7 +147,7 @@ std::string Session::cacheKey(const Signature &signature) {
     parts.emplace_back("guard pages");
   for (const nn::Shape &shape : signature.shapes())
     parts.push_back(nn::str(shape));
-  return digest(fmt::format("{} {}", parts, signature.hints()));
+  return digest(fmt::format("{} {} {}", parts, signature.hints(), signature.sparseInputs()));
 }
 
 } // namespace remx::jit

@@ -3,7 +3,8 @@
 // The first module is for the shapes that were declared or first seen. A call that no module admits
 // adds one in which the extents that have changed are symbolic, so an image model settles after two
 // or three. Where that module cannot be compiled, or its guards turn a call down, the call gets a
-// module for exactly its shapes, and the most recently used of those are kept.
+// module for exactly its shapes, and the most recently used of those are kept. Dense and CSR
+// inputs get separate modules, and the number of stored values is never part of a signature.
 #pragma once
 
 #include "frontends/jit/Source.h"

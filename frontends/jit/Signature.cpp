@@ -4,8 +4,8 @@
 
 namespace remx::jit {
 
-Signature::Signature(std::vector<nn::Shape> shapes, Hints hints)
-    : inputShapes(std::move(shapes)), typicalValues(std::move(hints)) {
+Signature::Signature(std::vector<nn::Shape> shapes, Hints hints, std::vector<size_t> sparse)
+    : inputShapes(std::move(shapes)), typicalValues(std::move(hints)), sparse(std::move(sparse)) {
   std::map<nn::Expr, int64_t> symbols;
   for (const nn::Shape &shape : inputShapes) {
     auto &pattern = patterns.emplace_back();
@@ -20,19 +20,24 @@ Signature::Signature(std::vector<nn::Shape> shapes, Hints hints)
 
 Signature Signature::of(std::span<const remx_input> inputs) {
   std::vector<nn::Shape> shapes;
-  for (const remx_input &input : inputs)
+  std::vector<size_t> sparse;
+  for (const remx_input &input : inputs) {
+    if (input.row_starts)
+      sparse.push_back(shapes.size());
     shapes.emplace_back(input.shape, input.shape + input.rank);
-  return {std::move(shapes), {}};
+  }
+  return {std::move(shapes), {}, std::move(sparse)};
 }
 
-bool Signature::hasRanksOf(std::span<const remx_input> inputs) const {
-  return std::ranges::equal(patterns, inputs, [](const auto &pattern, const remx_input &input) {
-    return std::ssize(pattern) == input.rank;
+bool Signature::hasFormsOf(std::span<const remx_input> inputs) const {
+  return std::ranges::equal(patterns, inputs, [&](const auto &pattern, const remx_input &input) {
+    return std::ssize(pattern) == input.rank &&
+           llvm::is_contained(sparse, size_t(&input - inputs.data())) == !!input.row_starts;
   });
 }
 
 bool Signature::admits(std::span<const remx_input> inputs) const {
-  if (!hasRanksOf(inputs))
+  if (!hasFormsOf(inputs))
     return false;
   constexpr int64_t unbound = -1;
   llvm::SmallVector<int64_t, 8> values(symbolCount, unbound);
@@ -71,7 +76,7 @@ Signature Signature::widenedFor(std::span<const remx_input> inputs) const {
       hints[name] = extent;
     }
   }
-  return {std::move(shapes), std::move(hints)};
+  return {std::move(shapes), std::move(hints), sparse};
 }
 
 } // namespace remx::jit

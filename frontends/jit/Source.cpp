@@ -25,6 +25,7 @@ bool fromJSON(const llvm::json::Value &value, StoredShape &stored, llvm::json::P
 
 std::vector<std::string> declaredInputs(const Options &options) {
   std::vector<std::string> names = options.inputs;
+  llvm::append_range(names, options.sparse);
   for (const mxnet::NamedShape &shape : options.shapes)
     names.push_back(shape.name);
   for (const NamedType &type : options.types)
@@ -93,6 +94,8 @@ void Source::applyOptions(const Options &options) {
     graphInputs[inputIndex(names, name)].shape = shape;
   for (const auto &[name, type] : options.types)
     graphInputs[inputIndex(names, name)].type = type;
+  for (const std::string &name : options.sparse)
+    graphInputs[inputIndex(names, name)].isCsr = true;
   for (const auto &[name, value] : hints) {
     auto usesName = [&](const mxnet::Input &input) {
       return input.shape && llvm::is_contained(*input.shape, nn::Expr::symbol(name));
@@ -118,7 +121,10 @@ void Source::requireCompilable() const {
 Signature Source::declaredSignature() const {
   std::vector<nn::Shape> shapes;
   std::vector<std::string> shapeless;
+  std::vector<size_t> sparse;
   for (const mxnet::Input &input : graphInputs) {
+    if (input.isCsr)
+      sparse.push_back(shapes.size());
     if (input.shape)
       shapes.push_back(*input.shape);
     else
@@ -127,7 +133,7 @@ Signature Source::declaredSignature() const {
   if (!shapeless.empty())
     throwError(REMX_ERROR_INPUT, "{}: no shape is known for {}; give one, as in {}=1,3,224,224",
                cutGraph.fileName, fmt::join(shapeless, ", "), shapeless.front());
-  return {std::move(shapes), hints};
+  return {std::move(shapes), hints, std::move(sparse)};
 }
 
 mxnet::Params Source::readParams() const {

@@ -6,6 +6,7 @@ remx_mlir_library(remx_importer
           operators/Detection.cpp operators/Ordering.cpp operators/Regions.cpp
           operators/Sampling.cpp operators/Scatter.cpp
           operators/Convolution.cpp operators/Creation.cpp operators/Elementwise.cpp
+          operators/Fourier.cpp operators/LinearAlgebra.cpp operators/Sparse.cpp
           operators/Image.cpp operators/Indexing.cpp operators/Layout.cpp
           operators/Normalization.cpp operators/Pooling.cpp operators/Product.cpp
           operators/Random.cpp

@@ -1,6 +1,7 @@
 #include "frontends/mxnet/Import.h"
 
 #include "dialects/mx/Ops.h"
+#include "dialects/nn/SparseInputs.h"
 #include "frontends/mxnet/Translate.h"
 #include "frontends/mxnet/Variables.h"
 #include "frontends/mxnet/Wording.h"
@@ -11,6 +12,9 @@ using namespace mlir;
 
 namespace remx::mxnet {
 namespace {
+
+/// Of the symbols that count a sparse input's entries. No name from a user has a space.
+constexpr const char *entriesPrefix = "entries ";
 
 /// A weight whose data is not at hand.
 Value declareWeight(ImplicitLocOpBuilder &builder, const Graph &graph, const Node &variable) {
@@ -46,12 +50,58 @@ llvm::Expected<std::vector<Input>> resolveInputs(const Graph &graph, const Impor
       input.type = given->second;
     if (!input.shape)
       shapeless.push_back(input.name);
+    else if (options.sparse.contains(input.name) && input.shape->size() != 2)
+      return makeError("{}: input '{}' is sparse, so it must be a matrix, but has the shape {}",
+                       graph.fileName, input.name, nn::str(*input.shape));
   }
   if (!shapeless.empty())
     return makeError("{}: the graph does not say what shape {} {}; give it, as in {}=1,3,224,224",
                      graph.fileName, listNames(shapeless), shapeless.size() == 1 ? "has" : "have",
                      shapeless.front());
   return inputs;
+}
+
+/// Adds the vectors that hold a sparse input to `inputs`.
+void addVectors(std::vector<Input> &inputs, size_t position) {
+  Input matrix = inputs[position];
+  nn::Shape entries{nn::Expr::symbol(entriesPrefix + std::to_string(position))};
+  inputs.push_back({matrix.name + " values", matrix.type, entries});
+  inputs.push_back({matrix.name + " columns", format::DType::I64, entries});
+  inputs.push_back(
+      {matrix.name + " row starts", format::DType::I64, nn::Shape{matrix.shape->front() + 1}});
+}
+
+/// Adds an argument for each input and then for the vectors of the `sparse` ones, which become
+/// inputs too. Returns what each input's name stands for.
+llvm::StringMap<Value> addArguments(ImplicitLocOpBuilder &builder, std::vector<Input> &inputs,
+                                    const std::set<std::string> &sparse) {
+  MLIRContext *context = builder.getContext();
+  Block *body = builder.getBlock();
+  size_t count = inputs.size();
+  SmallVector<int64_t> positions;
+  for (size_t position = 0; position < count; ++position) {
+    if (sparse.contains(inputs[position].name)) {
+      positions.push_back(int64_t(position));
+      addVectors(inputs, position);
+    }
+  }
+  for (const Input &input : inputs)
+    body->addArgument(nn::tensorType(*input.shape, nn::elementTypeFor(input.type, context)),
+                      locate(context, input.name, "input"));
+
+  llvm::StringMap<Value> values;
+  for (auto [input, argument] : llvm::zip(ArrayRef(inputs).take_front(count), body->getArguments()))
+    values[input.name] = argument;
+  for (auto [number, position] : llvm::enumerate(positions)) {
+    Value &matrix = values[inputs[position].name];
+    ValueRange vectors = body->getArguments().slice(count + number * nn::vectorsPerSparseInput,
+                                                    nn::vectorsPerSparseInput);
+    matrix = OpBuilder(builder).create<mx::CsrOp>(matrix.getLoc(), matrix.getType(), vectors);
+  }
+  if (!positions.empty())
+    body->getParentOp()->getParentOp()->setAttr(nn::sparseInputsAttrName,
+                                                builder.getDenseI64ArrayAttr(positions));
+  return values;
 }
 
 DictionaryAttr makeHints(Builder &builder, ArrayRef<Input> inputs,
@@ -64,7 +114,8 @@ DictionaryAttr makeHints(Builder &builder, ArrayRef<Input> inputs,
       extent.walk([&, axis = axis](const nn::Atom &atom) {
         if (atom.kind != nn::Atom::Symbol || hints.get(atom.name))
           return;
-        int64_t typical = axis == 0 ? typicalBatch : typicalSide;
+        bool isBatch = axis == 0 && !StringRef(atom.name).starts_with(entriesPrefix);
+        int64_t typical = isBatch ? typicalBatch : typicalSide;
         auto found = given.find(atom.name);
         hints.set(atom.name,
                   builder.getI64IntegerAttr(found == given.end() ? typical : found->second));
@@ -98,11 +149,7 @@ llvm::Expected<OwningOpRef<ModuleOp>> importGraph(MLIRContext &context, const Gr
   auto main = builder.create<func::FuncOp>("main", builder.getFunctionType({}, {}));
   Block *body = main.addEntryBlock();
   builder.setInsertionPointToEnd(body);
-  llvm::StringMap<Value> variables;
-  for (const Input &input : *inputs)
-    variables[input.name] =
-        body->addArgument(nn::tensorType(*input.shape, nn::elementTypeFor(input.type, &context)),
-                          locate(&context, input.name, "input"));
+  llvm::StringMap<Value> variables = addArguments(builder, *inputs, options.sparse);
 
   StoredArrays stored = indexParams(options.params);
   llvm::Expected<SmallVector<Value>> heads = translate(builder, graph, [&](const Node &variable) {

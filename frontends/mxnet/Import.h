@@ -17,6 +17,7 @@
 #include "mlir/IR/OwningOpRef.h"
 
 #include <optional>
+#include <set>
 
 namespace remx::mxnet {
 
@@ -36,6 +37,8 @@ struct Input {
   /// Its `__shape__`, or else what its first consumers imply, such as (n, 3, h, w) before a
   /// convolution. Unknown extents are symbols.
   std::optional<nn::Shape> shape;
+  /// By its `__storage_type__`.
+  bool isCsr = false;
 };
 
 /// The data inputs of `graph`, in MXNet's order: the variables named in `declared`, and those that
@@ -52,13 +55,16 @@ struct ImportOptions {
   std::map<std::string, nn::Shape> shapes;
   /// By input name.
   std::map<std::string, format::DType> types;
+  /// The names of the inputs that come in CSR form.
+  std::set<std::string> sparse;
   /// A typical value for each symbol. One left out gets 1 on an input's first axis, else 224.
   std::map<std::string, int64_t> hints;
 };
 
-/// A module with one `func.func @main`, whose arguments are those of `findInputs` and whose results
-/// are the heads. The weights go in `nn::weightsOf(&context)` and share ownership with `params`.
-/// Reports all that `checkSupported` and `findInputs` do.
+/// A module with one `func.func @main`, whose arguments are those of `findInputs` and then the
+/// vectors of the sparse ones, and whose results are the heads. The weights go in
+/// `nn::weightsOf(&context)` and share ownership with `params`. Reports all that `checkSupported`
+/// and `findInputs` do.
 llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>>
 importGraph(mlir::MLIRContext &context, const Graph &graph, const ImportOptions &options);
 

@@ -48,6 +48,8 @@ private:
   }
 
   std::optional<Guess> fromWeight(const Node &node, const Operator &op) const {
+    if (&op == findOperator("dot"))
+      return fromSparseProduct(node);
     bool isTransposed = &op == findOperator("Deconvolution");
     if (node.inputs.size() < 2 || !(isTransposed || &op == findOperator("Convolution") ||
                                     &op == findOperator("FullyConnected")))
@@ -65,6 +67,16 @@ private:
     if (shape[axis] <= 0)
       return std::nullopt;
     return Guess{shape, array ? std::optional(array->type) : std::nullopt};
+  }
+
+  /// Only of a CSR input is it known that it is a matrix.
+  std::optional<Guess> fromSparseProduct(const Node &node) const {
+    auto isSet = [&](StringRef key) { return parseFlag(node.find(key).value_or("0")) != false; };
+    const arrays::Array *array = stored.lookup(graph.nodes[node.inputs.back().node].name);
+    if (declaredStorage(graph.nodes[node.inputs[0].node]) != Storage::Csr || !array ||
+        array->shape.empty() || isSet("transpose_a") || isSet("transpose_b"))
+      return std::nullopt;
+    return Guess{{mx::unknownExtent, array->shape[0]}, array->type};
   }
 
   const Graph &graph;
@@ -133,6 +145,7 @@ llvm::Expected<std::vector<Input>> findInputs(const Graph &graph, const Params *
     }
     Guess guess = guesses[id].value_or(Guess());
     Input input{node.name, declaredType(node).value_or(guess.type.value_or(format::DType::F32))};
+    input.isCsr = declaredStorage(node) == Storage::Csr;
     if (std::optional<Ints> extents = declaredShape(graph, node); extents || guesses[id])
       input.shape = nameExtents(extents.value_or(guess.shape), inputs.size());
     inputs.push_back(std::move(input));

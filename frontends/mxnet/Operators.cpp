@@ -28,10 +28,12 @@ llvm::ArrayRef<Family> families() {
       {"Detection", detectionOperators},
       {"Diagonals", diagonalOperators},
       {"Elementwise functions and activations", elementwiseOperators},
+      {"Fourier transforms and sketches", fourierOperators},
       {"Images", imageOperators},
       {"Indexing", indexingOperators},
       {"Indexing", scatterOperators},
       {"Layout", layoutOperators},
+      {"Linear algebra", linearAlgebraOperators},
       {"Normalisation and softmax", normalizationOperators},
       {"Ordering", orderingOperators},
       {"Pooling", poolingOperators},
@@ -43,13 +45,15 @@ llvm::ArrayRef<Family> families() {
       {"Sequences", sequenceOperators},
       {"Sequences", attentionOperators},
       {"Slicing and joining", slicingOperators},
+      {"Sparse tensors", sparseOperators},
       {"Statistics", statisticsOperators},
   };
   return table;
 }
 
 const Operator *findOperator(llvm::StringRef name) {
-  name.consume_front("_sparse_");
+  if (name != "_sparse_retain")
+    name.consume_front("_sparse_");
   auto found = operatorsByName().find(name);
   return found == operatorsByName().end() ? nullptr : &found->second;
 }

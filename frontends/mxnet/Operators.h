@@ -70,9 +70,11 @@ std::vector<Operator> creationOperators();
 std::vector<Operator> detectionOperators();
 std::vector<Operator> diagonalOperators();
 std::vector<Operator> elementwiseOperators();
+std::vector<Operator> fourierOperators();
 std::vector<Operator> imageOperators();
 std::vector<Operator> indexingOperators();
 std::vector<Operator> layoutOperators();
+std::vector<Operator> linearAlgebraOperators();
 std::vector<Operator> normalizationOperators();
 std::vector<Operator> orderingOperators();
 std::vector<Operator> poolingOperators();
@@ -84,6 +86,7 @@ std::vector<Operator> samplingOperators();
 std::vector<Operator> scatterOperators();
 std::vector<Operator> sequenceOperators();
 std::vector<Operator> slicingOperators();
+std::vector<Operator> sparseOperators();
 std::vector<Operator> statisticsOperators();
 
 } // namespace remx::mxnet

@@ -24,6 +24,10 @@ llvm::ArrayRef<Refusal> refusals() {
        "quantized_transpose _contrib_requantize _npx_requantize _npx_quantized_reshape "
        "_npx_quantized_transpose",
        "it is quantised; use the float model that this one was made from"},
+      {"_contrib_dgl_adjacency _contrib_dgl_csr_neighbor_non_uniform_sample "
+       "_contrib_dgl_csr_neighbor_uniform_sample _contrib_dgl_graph_compact _contrib_dgl_subgraph "
+       "_contrib_edge_id",
+       "it samples or rewrites a graph for DGL's data loader, and is no layer of a network"},
       {"_TensorRT",
        "it hands a subgraph to TensorRT; use the model from before it was partitioned"},
       {"CaffeOp CaffeLoss TorchModule TorchCriterion",

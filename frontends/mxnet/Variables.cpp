@@ -70,6 +70,11 @@ std::optional<format::DType> declaredType(const Node &variable) {
   return format::dtypeFromFlag(parseInteger(variable.find("__dtype__").value_or("")).value_or(-1));
 }
 
+Storage declaredStorage(const Node &variable) {
+  std::optional<StringRef> flag = variable.find("__storage_type__");
+  return flag == "1" ? Storage::RowSparse : flag == "2" ? Storage::Csr : Storage::Dense;
+}
+
 std::vector<bool> findWeights(const Graph &graph) {
   std::vector<bool> isWeight(graph.nodes.size());
   for (size_t id = graph.nodes.size(); id-- > 0;) {

@@ -20,6 +20,10 @@ std::optional<Ints> markUnknownExtents(const Graph &graph, Ints extents);
 std::optional<Ints> declaredShape(const Graph &graph, const Node &variable);
 /// The variable's `__dtype__`.
 std::optional<format::DType> declaredType(const Node &variable);
+/// The values are MXNet's.
+enum class Storage : uint8_t { Dense, RowSparse, Csr };
+/// The variable's `__storage_type__`.
+Storage declaredStorage(const Node &variable);
 
 /// For each node, whether it is a weight or a conversion of one.
 std::vector<bool> findWeights(const Graph &graph);

@@ -28,6 +28,7 @@ ModelOptions toOptions(const nb::dict &settings) {
   read("epoch", options.epoch);
   read("outputs", options.outputs);
   read("inputs", options.inputs);
+  read("sparse", options.sparse);
   read("shapes", options.shapes);
   read("hints", options.hints);
   read("dtypes", options.dtypes);

@@ -1,6 +1,11 @@
 // NumPy's own C API, which is several times quicker for each array than the buffer protocol.
 #include "frontends/python/NumPy.h"
 
+#include "frontends/arrays/SciPy.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #include <numpy/arrayobject.h>
 
@@ -67,8 +72,40 @@ void importNumPy() {
 }
 
 Argument::Argument(nb::handle value, std::string_view name) {
-  if (PyArray_Check(value.ptr()) || !borrowFromDlpack(value, name))
+  if (PyArray_Check(value.ptr()) ||
+      !(borrowFromDlpack(value, name) || borrowFromSciPy(value, name)))
     borrowFromNumPy(value, name);
+}
+
+bool Argument::borrowFromSciPy(nb::handle value, std::string_view name) {
+  std::string format;
+  if (!nb::hasattr(value, "tocsr") ||
+      !nb::try_cast(nb::getattr(value, "format", nb::none()), format) ||
+      !nb::try_cast(nb::getattr(value, "shape", nb::none()), shape))
+    return false;
+  if (shape.size() != 2) {
+    borrowFromNumPy(value.attr("toarray")(), name);
+    return true;
+  }
+  nb::object matrix = nb::borrow(value);
+  if (!arrays::isReadableSciPyFormat(format)) {
+    matrix = value.attr("tocsr")();
+    format = "csr";
+  }
+  gathered = withErrorSource(fmt::format("input '{}'", name), [&] {
+    return arrays::readSciPy(format, shape, [&](const char *part) {
+      return parts.emplace_back(matrix.attr(part), part).toArray();
+    });
+  });
+  return true;
+}
+
+arrays::Array Argument::toArray() const {
+  arrays::StridedView view{elementType, data, shape, strides};
+  if (!arrays::isDense(view))
+    return arrays::convert(view, elementType);
+  size_t size = arrays::checkedByteSize(elementType, shape);
+  return {elementType, shape, {{static_cast<const std::byte *>(data), size}}};
 }
 
 bool Argument::borrowFromDlpack(nb::handle value, std::string_view name) {
@@ -106,6 +143,8 @@ void Argument::borrowFromNumPy(nb::handle value, std::string_view name) {
 }
 
 remx_input Argument::prepare(DType type) {
+  if (gathered.csr)
+    return arrays::asInput(gathered);
   arrays::StridedView view{elementType, data, shape, strides};
   if (arrays::isDense(view))
     return makeInput(static_cast<remx_dtype>(elementType), shape, data);

@@ -12,7 +12,8 @@ namespace remx::python {
 /// Must precede any other call.
 void importNumPy();
 
-/// A NumPy array, a DLPack array or a nested list, held while a run reads it.
+/// A NumPy array, a DLPack array, a SciPy sparse matrix or a nested list, held while a run reads
+/// it.
 class Argument {
 public:
   /// `name` is for errors.
@@ -22,6 +23,9 @@ public:
   remx_input prepare(arrays::DType type);
 
 private:
+  bool borrowFromSciPy(nanobind::handle value, std::string_view name);
+  /// Shares dense data, for as long as this lives.
+  arrays::Array toArray() const;
   bool borrowFromDlpack(nanobind::handle value, std::string_view name);
   void borrowFromNumPy(nanobind::handle value, std::string_view name);
 
@@ -31,6 +35,8 @@ private:
   const void *data = nullptr;
   /// Copies, since another thread may reshape the array meanwhile. Strides are in bytes.
   std::vector<int64_t> shape, strides;
+  /// The vectors of a sparse matrix, which `gathered` then is.
+  std::vector<Argument> parts;
   arrays::Array gathered;
 };
 

@@ -16,7 +16,7 @@ struct Context {
   /// The arena, then each thread's scratch.
   format::Pages arena;
   format::Pages libraryWorkspace;
-  /// What `HostTable::allocate` has given out in this run.
+  /// What `HostTable::allocate` has given out in this run, and what sparse inputs were turned into.
   std::vector<Buffer> buffers;
   std::vector<abi::Input> inputs;
   std::vector<const abi::Input *> inputPointers;

@@ -1,13 +1,34 @@
 #include "runtime/core/Inputs.h"
 
+#include "runtime/core/Csr.h"
 #include "runtime/format/DType.h"
 
 #include <fmt/ranges.h>
+
+#include <algorithm>
 
 namespace remx::runtime {
 
 static std::span<const int64_t> shapeOf(const remx_input &input) {
   return {input.shape, static_cast<size_t>(input.rank)};
+}
+
+static bool isReadable(const void *data, bool isEmpty, format::DType type) {
+  return isEmpty || (data && reinterpret_cast<uintptr_t>(data) % format::dtypeSize(type) == 0);
+}
+
+static void checkIndexVectors(const std::string &name, const remx_input &input) {
+  if (input.rank != 2)
+    throwError(REMX_ERROR_INPUT, "input '{}' is sparse, but is not a matrix", name);
+  if (input.stored_count < 0 ||
+      (input.index_dtype != REMX_INT32 && input.index_dtype != REMX_INT64))
+    throwError(REMX_ERROR_ARGUMENT,
+               "input '{}' has a negative stored_count, or indices other than int32 and int64",
+               name);
+  auto type = static_cast<format::DType>(input.index_dtype);
+  if (!isReadable(input.row_starts, false, type) ||
+      !isReadable(input.columns, input.stored_count == 0, type))
+    throwError(REMX_ERROR_ARGUMENT, "the indices of input '{}' are null or not aligned", name);
 }
 
 static void checkInput(const format::TensorInfo &expected, const remx_input &input) {
@@ -31,8 +52,10 @@ static void checkInput(const format::TensorInfo &expected, const remx_input &inp
     throwError(REMX_ERROR_INPUT, "input '{}' has the impossible shape ({})", expected.name,
                fmt::join(shape, ","));
 
-  auto address = reinterpret_cast<uintptr_t>(input.data);
-  if (*size > 0 && (address == 0 || address % format::dtypeSize(expected.type) != 0))
+  if (input.row_starts)
+    checkIndexVectors(expected.name, input);
+  if (!isReadable(input.data, input.row_starts ? input.stored_count == 0 : *size == 0,
+                  expected.type))
     throwError(REMX_ERROR_ARGUMENT, "the data of input '{}' is null or not aligned for {}",
                expected.name, format::dtypeName(expected.type));
 }
@@ -47,6 +70,29 @@ void checkInputs(const format::Manifest &manifest, const InputList &inputs) {
   }
   for (size_t i = 0; i < inputs.size(); ++i)
     checkInput(manifest.inputs[i], inputs[i]);
+}
+
+void bindInputs(const format::Manifest &manifest, const InputList &inputs, Context &context) {
+  context.inputs.resize(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    remx_input input = inputs[i];
+    context.inputs[i] = {sizeof(abi::Input), input.data, input.shape};
+    bool takesCsr = std::ranges::count(manifest.sparseInputs, i) > 0;
+    if (!takesCsr && !input.row_starts)
+      continue;
+    withErrorSource(fmt::format("input '{}'", manifest.inputs[i].name), [&] {
+      context.inputs[i].data = takesCsr ? nullptr : toDense(input, context.buffers);
+      if (!takesCsr)
+        return;
+      CsrParts parts = toCsr(input, context.buffers);
+      context.inputs.push_back({sizeof(abi::Input), parts.values, parts.lengths});
+      context.inputs.push_back({sizeof(abi::Input), parts.columns, parts.lengths});
+      context.inputs.push_back({sizeof(abi::Input), parts.rowStarts, parts.lengths + 1});
+    });
+  }
+  context.inputPointers.resize(context.inputs.size());
+  for (size_t i = 0; i < context.inputs.size(); ++i)
+    context.inputPointers[i] = &context.inputs[i];
 }
 
 std::string describeRejection(const format::Manifest &manifest, const InputList &inputs,

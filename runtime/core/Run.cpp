@@ -73,12 +73,7 @@ struct abi::Run final : plugin::Host {
   }
 
   void execute() {
-    context->inputs.resize(inputs.size());
-    context->inputPointers.resize(inputs.size());
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      context->inputs[i] = {sizeof(Input), inputs[i].data, inputs[i].shape};
-      context->inputPointers[i] = &context->inputs[i];
-    }
+    bindInputs(module.manifest(), inputs, *context);
 
     if (isFenced())
       fenceInputs();

@@ -62,6 +62,8 @@ struct Manifest {
   std::vector<std::string> guards;
   std::vector<StepInfo> steps;
   std::vector<CustomInfo> customs;
+  /// The positions, ascending, of the inputs that the code reads in CSR form.
+  std::vector<int64_t> sparseInputs;
 };
 
 } // namespace remx::format

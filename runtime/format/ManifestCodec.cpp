@@ -27,6 +27,10 @@ auto fields(MaybeConst<Manifest> auto &manifest) {
   return std::tie(manifest.architecture, manifest.cpu, manifest.features, manifest.libraries,
                   manifest.inputs, manifest.outputs, manifest.guards, manifest.steps);
 }
+/// These follow the manifest's first fields, and a file may end before any of them.
+auto laterFields(MaybeConst<Manifest> auto &manifest) {
+  return std::tie(manifest.customs, manifest.sparseInputs);
+}
 
 template <typename T>
 concept Record = requires(T &value) { fields(value); };
@@ -83,9 +87,15 @@ struct Decoder {
 std::vector<std::byte> encodeManifest(const Manifest &manifest) {
   Encoder encoder;
   encoder.put(manifest);
-  // Only a module that needs `callCustom` is then refused by a runtime that lacks it.
-  if (!manifest.customs.empty())
-    encoder.put(manifest.customs);
+  // Only a module that needs a later field is then refused by a runtime that lacks it.
+  size_t needed = encoder.bytes.size();
+  auto put = [&](const auto &field) {
+    encoder.put(field);
+    if (!field.empty())
+      needed = encoder.bytes.size();
+  };
+  std::apply([&](const auto &...field) { (put(field), ...); }, laterFields(manifest));
+  encoder.bytes.resize(needed);
   return std::move(encoder.bytes);
 }
 
@@ -93,8 +103,14 @@ Manifest decodeManifest(std::span<const std::byte> bytes) {
   Decoder decoder{Cursor(bytes)};
   Manifest manifest;
   decoder.get(manifest);
-  if (decoder.cursor.remaining() >= sizeof(uint64_t))
-    decoder.get(manifest.customs);
+  auto getIfPresent = [&](auto &field) {
+    if (decoder.cursor.remaining() >= sizeof(uint64_t))
+      decoder.get(field);
+  };
+  std::apply([&](auto &...field) { (getIfPresent(field), ...); }, laterFields(manifest));
+  for (uint64_t position : manifest.sparseInputs)
+    if (position >= manifest.inputs.size() || manifest.inputs[position].shape.size() != 2)
+      throwError(REMX_ERROR_FORMAT, "its sparse input {} is not one of its matrices", position);
   if (size_t extra = decoder.cursor.remaining())
     throwError(REMX_ERROR_FORMAT, "{} bytes follow its last field", extra);
   return manifest;

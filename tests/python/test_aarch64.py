@@ -53,6 +53,12 @@ def masked_rows(graph):
     return sym.contrib.boolean_mask(x, sym.relu(sym.sign(sym.sum(x, axis=1))))
 
 
+def factors(graph):
+    x = graph.input(N, 50, 64)
+    gram = sym.broadcast_add(sym.linalg.syrk(x) / 64, sym.linalg.makediag(sym.ones((1, 50))))
+    return sym.linalg.inverse(sym.linalg.potrf(gram)) + sym.linalg.gelqf(x)[1]
+
+
 # The algorithm that each graph is sized for.
 GRAPHS = {
     "direct-matmul": lambda graph: sym.FullyConnected(graph.input(W, 301), num_hidden=70),
@@ -67,6 +73,7 @@ GRAPHS = {
     "recurrence": recurrent,
     "loops": loops,
     "nonzero": masked_rows,
+    "cholesky": factors,
 }
 
 

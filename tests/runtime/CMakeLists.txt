@@ -5,7 +5,7 @@ add_library(remx_test_modules STATIC TestModule.cpp)
 target_link_libraries(remx_test_modules PUBLIC remx_format remx_runtime)
 
 add_executable(remx-runtime-tests
-  CpuTest.cpp
+  CpuTest.cpp CsrTest.cpp
   FenceTest.cpp
   FormatTest.cpp
   FromC.c

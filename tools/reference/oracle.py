@@ -41,8 +41,10 @@ def partition(symbol: Path, backend: str) -> None:
     mx.sym.load(str(symbol)).get_backend_symbol(backend).save(str(symbol))
 
 
-def write_params(arrays: Mapping[str, Array], path: Path) -> None:
-    mx.nd.save(str(path), {key: to_mxnet(array) for key, array in arrays.items()})
+def write_params(arrays: Mapping[str, Array], path: Path, symbol: Path | None = None) -> None:
+    """The weights that `symbol` declares sparse are stored so."""
+    stored = {key: to_mxnet(array) for key, array in arrays.items()}
+    mx.nd.save(str(path), _as_declared(load(symbol), stored) if symbol else stored)
 
 
 def read_params(path: Path) -> dict[str, Array]:
@@ -104,6 +106,15 @@ def arguments(graph: Any, params: Path, inputs: Mapping[str, Array]) -> dict[str
         inferred, _, _ = graph.infer_shape(**{name: array.shape for name, array in arrays.items()})
         shapes = dict(zip(graph.list_arguments(), inferred, strict=True))
         arrays |= {name: mx.nd.zeros(shapes[name]) for name in labels}
+    return _as_declared(graph, arrays)
+
+
+def _as_declared(graph: Any, arrays: dict[str, Any]) -> dict[str, Any]:
+    """Gives each array the storage type of its variable."""
+    for name, attributes in graph.attr_dict().items():
+        if storage := {"1": "row_sparse", "2": "csr"}.get(attributes.get("__storage_type__")):
+            for key in {name, f"arg:{name}"} & arrays.keys():
+                arrays[key] = arrays[key].tostype(storage)
     return arrays
 
 

@@ -18,7 +18,7 @@ using arrays::NamedArray;
 
 /// A file may hold several arrays if one of them has the name.
 static Array loadNamed(const std::string &name, const std::string &path) {
-  std::vector<NamedArray> stored = arrays::readParams(path);
+  std::vector<NamedArray> stored = arrays::readParams(path, arrays::CsrPolicy::Keep);
   auto found =
       stored.size() == 1 ? stored.begin() : std::ranges::find(stored, name, &NamedArray::name);
   if (found == stored.end())
@@ -33,7 +33,8 @@ std::vector<NamedArray> loadInputs(std::span<const std::string> arguments) {
     size_t equals = argument.find('=');
     std::error_code ignored;
     if (equals == argument.npos || std::filesystem::exists(argument, ignored)) {
-      std::ranges::move(arrays::readParams(argument), std::back_inserter(inputs));
+      std::ranges::move(arrays::readParams(argument, arrays::CsrPolicy::Keep),
+                        std::back_inserter(inputs));
     } else {
       std::string name = argument.substr(0, equals);
       inputs.push_back({name, loadNamed(name, argument.substr(equals + 1))});
@@ -68,10 +69,6 @@ std::vector<Array> orderInputs(std::span<const NamedArray> given,
     throwError(REMX_ERROR_INPUT, "{}; the model's inputs are ({})", fmt::join(problems, "; "),
                fmt::join(names, ", "));
   return ordered;
-}
-
-remx_input asInput(const Array &array) {
-  return makeInput(static_cast<remx_dtype>(array.type), array.shape, array.data.bytes.data());
 }
 
 Array asArray(Tensor tensor) {

@@ -8,16 +8,14 @@
 
 namespace remx::tools {
 
-/// Reads each `name=x.npy`, `x.npy` or `several.npz`. An array given no name has an empty one.
+/// Reads each `name=x.npy`, `x.npy` or `several.npz`. An array given no name has an empty one,
+/// and a CSR matrix stays sparse.
 std::vector<arrays::NamedArray> loadInputs(std::span<const std::string> arguments);
 
 /// Puts `given` in the order of `names`. A model's only input may be left unnamed. One error lists
 /// everything that is missing, unknown or repeated.
 std::vector<arrays::Array> orderInputs(std::span<const arrays::NamedArray> given,
                                        std::span<const std::string> names);
-
-/// Describes `array`, which must outlive the run, to the runtime.
-remx_input asInput(const arrays::Array &array);
 
 /// Takes over `tensor` without a copy.
 arrays::Array asArray(Tensor tensor);

@@ -38,7 +38,7 @@ int main(int argc, char **argv) {
   app.add_option("module", options.module, "The .remx file")->required()->type_name("FILE");
   app.add_option("-i,--input", options.inputs,
                  "An .npy file, which needs no name if the module has one input, or an .npz file "
-                 "of named inputs. May be repeated")
+                 "of named inputs or of one SciPy sparse matrix. May be repeated")
       ->type_name("[NAME=]FILE")
       ->allow_extra_args(false);
   app.add_option("-o,--output", options.output,

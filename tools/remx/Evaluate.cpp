@@ -13,7 +13,7 @@ std::vector<arrays::NamedArray> evaluate(const Model &model,
                                          std::span<const arrays::NamedArray> given, int threads) {
   std::vector<arrays::Array> ordered = orderInputs(given, model.inputNames());
   std::vector<remx_input> inputs;
-  std::ranges::transform(ordered, std::back_inserter(inputs), asInput);
+  std::ranges::transform(ordered, std::back_inserter(inputs), arrays::asInput);
   std::vector<Tensor> tensors = model.run(inputs, threads);
 
   std::vector<arrays::NamedArray> outputs;

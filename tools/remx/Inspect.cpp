@@ -27,7 +27,8 @@ void printInterface(const Description &model) {
   Table table("<<<<");
   for (auto [label, key] : {std::pair("input", "inputs"), std::pair("output", "outputs")})
     for (const Description &tensor : model[key].items())
-      table.add({label, tensor["name"].text(), tensor["dtype"].text(), shapeOf(tensor)});
+      table.add({label, tensor["name"].text(), tensor["dtype"].text(),
+                 shapeOf(tensor) + (tensor["storage"] ? " " + tensor["storage"].text() : "")});
   fmt::print("\n");
   table.print();
 }

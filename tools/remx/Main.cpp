@@ -34,6 +34,8 @@ void addSharedOptions(CLI::App &command, Arguments &arguments) {
       ->delimiter(',');
   addRepeated(command, "--dtype", options.dtypes, "[NAME=]TYPE",
               "An input's type, as in data=uint8");
+  addRepeated(command, "--sparse", options.sparse, "A,B", "The inputs to compile for in CSR form")
+      ->delimiter(',');
   command.add_option("--threads", arguments.threads, "The most threads to run on; 0 is all")
       ->check(CLI::Range(0, 1024));
   command.add_option("--device", options.device, "cpu")->type_name("DEVICE");
@@ -53,7 +55,7 @@ void addSharedOptions(CLI::App &command, Arguments &arguments) {
 
 void addRunOptions(CLI::App &command, Arguments &arguments) {
   addRepeated(command, "-i,--input", arguments.inputs, "[NAME=]FILE",
-              "An .npy file, or an .npz file of named inputs");
+              "An .npy file, or an .npz file of named inputs or of one SciPy sparse matrix");
   command.add_option_function<uint64_t>("--seed", remx_seed, "Make random operators reproducible")
       ->type_name("N");
 }

@@ -20,8 +20,16 @@ Value product(Call &call) {
 }
 
 Value gemm2(Call &call) {
-  call.demand("axis", call.integer("axis", -2) == -2);
-  return call.scale(product<mx::BatchDotOp, false>(call), call.real("alpha", 1));
+  // `axis` is that of the rows; the columns are always last.
+  int64_t axis = call.integer("axis", -2);
+  call.demand("axis", axis != -1);
+  auto swapRows = [&](Value matrices) {
+    return axis == -2 ? matrices : call.make<mx::SwapAxesOp>(matrices, axis, -2);
+  };
+  Value lhs = swapRows(call.input());
+  Value product = call.make<mx::BatchDotOp>(lhs, swapRows(call.input(1)), call.flag("transpose_a"),
+                                            call.flag("transpose_b"));
+  return call.scale(swapRows(product), call.real("alpha", 1));
 }
 
 Value gemm(Call &call) {

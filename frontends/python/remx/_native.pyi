@@ -7,7 +7,10 @@ from numpy.typing import ArrayLike, NDArray
 class _SupportsDLPack(Protocol):
     def __dlpack__(self) -> object: ...
 
-_Input: TypeAlias = ArrayLike | _SupportsDLPack
+class _SciPySparse(Protocol):
+    def tocsr(self) -> object: ...
+
+_Input: TypeAlias = ArrayLike | _SupportsDLPack | _SciPySparse
 _Settings: TypeAlias = dict[str, object]
 
 version: str

@@ -22,6 +22,7 @@ class Options(TypedDict, total=False):
     epoch: int | None
     outputs: Sequence[str] | str | None
     inputs: Sequence[str] | str | None
+    sparse: Sequence[str] | str | None
     shapes: Mapping[str, Shape] | Shape | None
     hints: Mapping[str, int] | None
     dtypes: "Mapping[str, DTypeLike] | DTypeLike | None"
@@ -37,6 +38,7 @@ def to_settings(options: Options) -> dict[str, object]:
     converters: dict[str, Callable[[Any], object]] = {
         "outputs": _names,
         "inputs": _names,
+        "sparse": _names,
         "shapes": lambda shapes: _by_name(shapes, _shape_text),
         "hints": lambda hints: _by_name(hints, str),
         "dtypes": lambda dtypes: _by_name(dtypes, _dtype_name),

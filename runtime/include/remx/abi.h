@@ -14,6 +14,11 @@ constexpr int64_t alignment = 64;
 
 /// A dense row-major input whose type and rank the runtime has checked against the manifest. The
 /// host program checks the extents.
+///
+/// One of the manifest's sparse inputs has no `data`. For each of them in turn, three vectors
+/// follow the manifest's inputs: the stored values, their columns, and the start of each row and
+/// the end of the last. The indices are int64 and valid, and a row's columns ascend. The first two
+/// vectors are never empty, so they may have an entry past the last row.
 struct Input {
   int64_t structSize;
   const void *data;

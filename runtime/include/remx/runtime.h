@@ -28,7 +28,7 @@ typedef enum remx_status {
   REMX_ERROR_FORMAT = 3,
   /// It is well formed, but this CPU or this build of remx cannot run it.
   REMX_ERROR_UNSUPPORTED = 4,
-  /// The inputs are wrong in number, type or rank.
+  /// The inputs are wrong in number, type or rank, or have malformed sparse indices.
   REMX_ERROR_INPUT = 5,
   /// The inputs' extents fail one of the module's guards. Another compile of the model may take
   /// them.
@@ -72,7 +72,8 @@ REMX_API const char *remx_dtype_name(remx_dtype dtype);
 /// Bytes per element; zero if there is no such type.
 REMX_API size_t remx_dtype_size(remx_dtype dtype);
 
-/// A dense row-major array that the caller lends to a run, which never writes to it.
+/// An array that the caller lends to a run, which never writes to it. It is dense and row-major
+/// unless it has `row_starts`.
 typedef struct remx_input {
   size_t struct_size;
   remx_dtype dtype;
@@ -80,6 +81,17 @@ typedef struct remx_input {
   const int64_t *shape;
   /// Aligned to the size of an element.
   const void *data;
+
+  /// Makes it a matrix in compressed sparse row form. Row r holds the entries of `data` and
+  /// `columns` from `row_starts[r]` up to `row_starts[r + 1]`, so there are `shape[0] + 1` starts.
+  /// A row's columns may come in any order, and the values of a repeated one are summed. Every run
+  /// checks the indices.
+  const void *row_starts;
+  const void *columns;
+  /// The length of `data` and of `columns`.
+  int64_t stored_count;
+  /// Of `row_starts` and `columns`: REMX_INT32 or REMX_INT64.
+  remx_dtype index_dtype;
 } remx_input;
 
 /// A dense row-major array that a run made. It belongs to the caller, may outlive its module, and

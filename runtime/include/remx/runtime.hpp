@@ -14,7 +14,15 @@ namespace remx {
 
 /// Describes an array that must outlive the run, as must `shape`.
 inline remx_input makeInput(remx_dtype dtype, std::span<const int64_t> shape, const void *data) {
-  return {sizeof(remx_input), dtype, static_cast<int32_t>(shape.size()), shape.data(), data};
+  return {sizeof(remx_input),
+          dtype,
+          static_cast<int32_t>(shape.size()),
+          shape.data(),
+          data,
+          nullptr,
+          nullptr,
+          0,
+          REMX_INT64};
 }
 
 /// An output of a run.

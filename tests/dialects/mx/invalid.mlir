@@ -380,3 +380,12 @@ func.func @f(%x: !t) {
   %0 = mx.pad edge %x width [1, 1, 1] value 0.0 : (!t) -> !t
   return
 }
+
+// -----
+
+!t = !mx.unknown
+func.func @f(%x: !t) {
+  // expected-error @below {{must have 3 outputs}}
+  %0 = mx.decompose svd %x : (!t) -> !t
+  return
+}

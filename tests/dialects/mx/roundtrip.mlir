@@ -263,3 +263,33 @@ func.func @slicing(%x: !t) {
   %5 = mx.pad reflect %x width [0, 0, 1, 2] value 0.000000e+00 : (!t) -> !t
   return
 }
+
+// CHECK-LABEL: func @linear_algebra
+func.func @linear_algebra(%x: !t) {
+  // CHECK: mx.matrix_part extract_triangle %arg0 below 1 :
+  %0 = mx.matrix_part extract_triangle %x below 1 : (!t) -> !t
+  // CHECK: mx.decompose symmetric_eigen %arg0 numpy :
+  %1:2 = mx.decompose symmetric_eigen %x numpy : (!t) -> (!t, !t)
+  // CHECK: mx.solve %arg0, %arg0 lower transposed :
+  %2 = mx.solve %x, %x lower transposed : (!t, !t) -> !t
+  // CHECK: mx.tensor_solve %arg0, %arg0 split 0 last [1, 0] :
+  %3 = mx.tensor_solve %x, %x split 0 last [1, 0] : (!t, !t) -> !t
+  // CHECK: mx.least_squares %arg0, %arg0 cutoff 5.000000e-01 :
+  %4:4 = mx.least_squares %x, %x cutoff 0.5 : (!t, !t) -> (!t, !t, !t, !t)
+  // CHECK: mx.matrix_rank %arg0, %arg0 :
+  %5 = mx.matrix_rank %x, %x : (!t, !t) -> !t
+  return
+}
+
+// CHECK-LABEL: func @sparse_and_fourier
+func.func @sparse_and_fourier(%x: !t) {
+  // CHECK: mx.stored %arg0 rows :
+  %0 = mx.stored %x rows : (!t) -> !t
+  // CHECK: mx.retain %arg0, %arg0 :
+  %1 = mx.retain %x, %x : (!t, !t) -> !t
+  // CHECK: mx.fourier %arg0 inverse :
+  %2 = mx.fourier %x inverse : (!t) -> !t
+  // CHECK: mx.count_sketch %arg0, %arg0, %arg0 size 8 :
+  %3 = mx.count_sketch %x, %x, %x size 8 : (!t, !t, !t) -> !t
+  return
+}

@@ -64,6 +64,9 @@ typedef struct remx_model_options {
   /// For the two callbacks. They run on the calling thread, for as long as the model lives, and
   /// must neither fork nor use this API.
   void *context;
+  /// Inputs to compile for in CSR form, beside those that the graph declares so. This matters only
+  /// before a call shows their form: in `remx_compile`, or with `shapes`.
+  const char *const *sparse;
 } remx_model_options;
 
 // Ahead of time

@@ -41,6 +41,7 @@ struct ModelOptions {
   void (*progress)(void *context, const char *stage) = nullptr;
   void (*notice)(void *context, const char *message) = nullptr;
   void *context = nullptr;
+  std::vector<std::string> sparse;
 };
 
 namespace detail {
@@ -56,7 +57,8 @@ Handle *createWith(const ModelOptions &options, Create create) {
     return pointers;
   };
   auto outputs = list(options.outputs), inputs = list(options.inputs),
-       shapes = list(options.shapes), hints = list(options.hints), dtypes = list(options.dtypes);
+       shapes = list(options.shapes), hints = list(options.hints), dtypes = list(options.dtypes),
+       sparse = list(options.sparse);
   remx_model_options raw{.struct_size = sizeof raw,
                          .params = text(options.params),
                          .epoch = options.epoch ? &*options.epoch : nullptr,
@@ -71,7 +73,8 @@ Handle *createWith(const ModelOptions &options, Create create) {
                          .target = text(options.target),
                          .progress = options.progress,
                          .notice = options.notice,
-                         .context = options.context};
+                         .context = options.context,
+                         .sparse = sparse.data()};
   Handle *handle = nullptr;
   throwIfFailed(create(&raw, &handle));
   return handle;

@@ -1,0 +1,35 @@
+// Cholesky factors, and triangular systems.
+#include "compiler/routines/matrix/Batch.h"
+
+#include <Eigen/Cholesky>
+
+namespace remx::routines {
+namespace {
+
+template <typename T>
+void cholesky(Items items, In<T, 3> inputs, Out<T, 3> factors, Heaps heaps, Faults faults) {
+  forEachMatrix(items, inputs.shape[0], heaps, faults, [&](int64_t at) {
+    MatrixRef<T> factor = copyInto(factors[at], inputs[at]);
+    bool isDefinite = Eigen::LLT<MatrixRef<T>>(factor).info() == Eigen::Success;
+    factor.template triangularView<Eigen::StrictlyUpper>().setZero();
+    return isDefinite && !factor.diagonal().hasNaN();
+  });
+}
+
+template <typename T>
+void solveLower(Items items, In<T, 3> triangles, In<T, 3> sides, Out<T, 3> solutions, Heaps heaps,
+                Faults faults) {
+  forEachMatrix(items, sides.shape[0], heaps, faults, [&](int64_t at) {
+    matrixOf(triangles[at])
+        .template triangularView<Eigen::Lower>()
+        .solveInPlace(copyInto(solutions[at], sides[at]));
+    return true;
+  });
+}
+
+} // namespace
+
+REMX_FLOAT_ROUTINES(cholesky, cholesky)
+REMX_FLOAT_ROUTINES(solve_lower, solveLower)
+
+} // namespace remx::routines
