@@ -255,6 +255,9 @@ Value Element::emitReduceInLanes(nn::ReduceOp reduce, const Lanes &lanes) {
   Shape range = formula->exprsOf(reduce);
   Value identity = lanes.spread(identityOf(*kernel, combiner, reduce.getType()));
 
+  std::optional<int64_t> most = nn::upperBound(range[1]);
+  bool isShort = most && isWorthUnrolling(reduce, *most);
+
   // Where the lanes have different ranges, the loop covers them all and each sits out the rest.
   Value begins;
   Value ends;
@@ -263,8 +266,11 @@ Value Element::emitReduceInLanes(nn::ReduceOp reduce, const Lanes &lanes) {
     ends = lanes.spread(lanes.eval(range[1]));
     if (lanes.mask())
       ends = kernel->make<arith::SelectOp>(lanes.mask(), ends, kernel->constant(0, ends.getType()));
-    range = {kernel->let(combineLanes(*kernel, Combiner::Min, begins)),
-             kernel->let(combineLanes(*kernel, Combiner::Max, ends))};
+    // A read that is the same in all lanes takes no mask, so it needs a step that some lane takes.
+    reduce.walk([&](nn::ReadOp read) { isShort &= varies(read, lanes); });
+    range = isShort ? Shape{0, most.value_or(0)}
+                    : Shape{kernel->let(combineLanes(*kernel, Combiner::Min, begins)),
+                            kernel->let(combineLanes(*kernel, Combiner::Max, ends))};
   }
   auto step = [&](const Values &total) {
     Value inside;
@@ -280,8 +286,7 @@ Value Element::emitReduceInLanes(nn::ReduceOp reduce, const Lanes &lanes) {
     return Values{combine(*kernel, combiner, total[0], next)};
   };
   auto loop = [&] { return kernel->loop(variable, range[0], range[1], 1, {identity}, step); };
-  std::optional<int64_t> most = nn::upperBound(range[1]);
-  if (begins || !most || !isWorthUnrolling(reduce, *most))
+  if (!most || !isShort)
     return loop()[0];
   auto unrolled = [&] {
     Values total{identity};

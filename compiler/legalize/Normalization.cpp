@@ -133,30 +133,48 @@ Value lower(Builder &b, mx::SoftmaxOp op) {
   size_t axis = mx::wrapAxis(op.getAxis(), shape.size());
   Indices box = Indices(shape).slice(axis, op.getOnward() ? shape.size() - axis : 1);
   double temperature = op.getTemperature();
+  auto masked = [&](Element &e, Indices at, Scalar value, double otherwise) {
+    if (!op.getLengths())
+      return value;
+    Scalar length = e.read(op.getLengths(), at.size() == 1 ? Shape{0} : eraseAt(at, axis));
+    return select(e.index(at[axis]) < length.to(b.getI64Type()), value, otherwise);
+  };
+  auto overRow = [&](Element &e, Indices at, Combiner combiner,
+                     function_ref<Scalar(Indices)> term) {
+    return e.reduce(combiner, box,
+                    [&](Indices position) { return term(splice(at, axis, position)); });
+  };
+  auto logit = [&](Element &e, Indices at) {
+    Scalar x = e.read(op.getInput(), at);
+    return temperature < 0 ? -x : x;
+  };
+  auto largestIn = [&](Element &e, Indices at) {
+    return overRow(e, at, Combiner::Max,
+                   [&](Indices x) { return masked(e, x, logit(e, x), -HUGE_VAL); });
+  };
+  auto shifted = [&](Element &e, Indices at, Scalar largest) {
+    Scalar x = logit(e, at) - largest;
+    return std::abs(temperature) == 1 ? x : x / std::abs(temperature);
+  };
+
+  if (op.getLog())
+    return compute(b, op.getType(), [&](Element &e, Indices at) {
+      Scalar largest = largestIn(e, at);
+      Scalar total = overRow(e, at, Combiner::Add, [&](Indices x) {
+        return masked(e, x, exp(shifted(e, x, largest)), 0);
+      });
+      return masked(e, at, shifted(e, at, largest) - log(total), 0);
+    });
+
+  // Storing the exponentials costs less than computing them twice.
+  Type working =
+      getElementTypeOrSelf(op.getInput()).isF64() ? Type(b.getF64Type()) : b.getF32Type();
+  Value powers = compute(b, shape, working, [&](Element &e, Indices at) {
+    return masked(e, at, exp(shifted(e, at, largestIn(e, at))), 0);
+  });
   return compute(b, op.getType(), [&](Element &e, Indices at) {
-    std::optional<Scalar> length;
-    if (op.getLengths())
-      length =
-          e.read(op.getLengths(), at.size() == 1 ? Shape{0} : eraseAt(at, axis)).to(b.getI64Type());
-    auto masked = [&](Indices position, Scalar value, double otherwise) {
-      return length ? select(e.index(position[0]) < *length, value, otherwise) : value;
-    };
-    auto logit = [&](Indices position) {
-      Scalar x = e.read(op.getInput(), splice(at, axis, position));
-      return temperature < 0 ? -x : x;
-    };
-    Scalar largest = e.reduce(Combiner::Max, box, [&](Indices position) {
-      return masked(position, logit(position), -HUGE_VAL);
-    });
-    auto shifted = [&](Indices position) {
-      Scalar x = logit(position) - largest;
-      return std::abs(temperature) == 1 ? x : x / std::abs(temperature);
-    };
-    Scalar total = e.reduce(Combiner::Add, box, [&](Indices position) {
-      return masked(position, exp(shifted(position)), 0);
-    });
-    Indices own = at.slice(axis, box.size());
-    return masked(own, op.getLog() ? shifted(own) - log(total) : exp(shifted(own)) / total, 0);
+    Scalar total = overRow(e, at, Combiner::Add, [&](Indices x) { return e.read(powers, x); });
+    return masked(e, at, e.read(powers, at) / total, 0);
   });
 }
 
