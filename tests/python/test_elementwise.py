@@ -141,6 +141,12 @@ def test_cast_truncates_towards_zero(any_graph):
     any_graph.check(whole, sym.Cast(whole, dtype="float32"), sym.Cast(x, dtype="float32"))
 
 
+def test_cast_between_each_pair_of_types(graph):
+    x = graph.input(3, 21, draw=graph.uniform(0, 100))
+    types = ["float16", "float32", "float64", "uint8", "int8", "int32", "int64"]
+    graph.check(*(sym.Cast(sym.Cast(x, dtype=a), dtype=b) for a in types for b in types))
+
+
 def test_operators_that_pass_their_input_through(any_graph):
     x = any_graph.input(N, W)
     any_graph.check(

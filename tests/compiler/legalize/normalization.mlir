@@ -14,14 +14,16 @@ func.func @fix_gamma(%x: tensor<1x8xf32>, %gamma: tensor<8xf32>, %s: tensor<8xf3
 
 // -----
 
-// Both reductions are in one compute, where they can be hoisted.
+// Each reduction is in the compute that uses it, where it can be hoisted.
 !t = !mx.unknown
 // CHECK-LABEL: func @softmax
 func.func @softmax(%x: tensor<2x5x3xf32>) -> !t {
   // CHECK: nn.reduce max i3 = 0 to 5
   // CHECK: nn.read %arg0[i0, i3, i2]
-  // CHECK-NOT: nn.compute
-  // CHECK: nn.reduce add i4 = 0 to 5
+  // CHECK: math.exp
+  // CHECK: nn.compute
+  // CHECK: nn.reduce add i3 = 0 to 5
+  // CHECK-NOT: math.exp
   %y = mx.softmax %x axis 1 : (tensor<2x5x3xf32>) -> !t
   return %y : !t
 }
