@@ -99,6 +99,10 @@ class Builder:
     def integers(self, low: int, high: int) -> Draw:
         return lambda shape: self.rng.integers(low, high, shape, endpoint=True).astype(np.float32)
 
+    def distinct(self, count: int) -> Draw:
+        """Different whole numbers below `count`."""
+        return lambda shape: self.rng.choice(count, shape, replace=False).astype(np.float32)
+
     def input(self, *sizes: int | tuple[int, ...], draw: Draw | None = None) -> Value:
         per_trial = [size if isinstance(size, tuple) else self.always(size) for size in sizes]
         arrays = map(draw or self.normal(), zip(*per_trial, strict=True))

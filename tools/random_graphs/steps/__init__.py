@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from random_graphs.builder import Builder
 from random_graphs.case import Value
 from random_graphs.steps import (
+    algebra,
+    detection,
     elementwise,
     images,
     indexing,
     layers,
     movement,
     numpy_mode,
+    ordering,
     reductions,
 )
 
@@ -32,4 +35,7 @@ FAMILIES = [
     Family(layers.STEPS, 1.5),
     Family(images.STEPS, 0.4),
     Family(numpy_mode.STEPS, 0.6),
+    Family(ordering.STEPS, 0.4),
+    Family(detection.STEPS, 0.4),
+    Family(algebra.STEPS, 0.3),
 ]

@@ -4,9 +4,9 @@ from random_graphs.builder import Builder, need
 from random_graphs.case import Value
 
 ANYWHERE = """abs arcsinh arctan cbrt cosh degrees erf exp expm1 log_sigmoid mish negative radians
-    relu sigmoid sinh softsign square tanh _copy BlockGrad Dropout _contrib_div_sqrt_dim"""
-POSITIVE = "log log10 log1p log2 rcbrt reciprocal rsqrt sqrt"
-BELOW_ONE = "arccos arcsin arctanh"
+    cos sin relu sigmoid sinh softsign square tanh _copy BlockGrad Dropout _contrib_div_sqrt_dim"""
+POSITIVE = "log log10 log1p log2 rcbrt reciprocal rsqrt sqrt gamma gammaln"
+BELOW_ONE = "arccos arcsin arctanh erfinv tan"
 STEPPED = "ceil floor fix rint round sign trunc logical_not"
 COMPARISONS = "equal not_equal greater greater_equal lesser lesser_equal logical_and logical_xor"
 
@@ -77,6 +77,7 @@ def broadcast(g: Builder, x: Value) -> Value:
         lambda: g(f"broadcast_{name}", y, x),
         lambda: g(f"_npi_{g.pick('add', 'subtract', 'multiply')}", y, x),
         lambda: g(f"broadcast_{g.pick('div', 'div', 'mod')}", x, positive(g, y)),
+        lambda: g(g.pick("_npi_arctan2", "_npi_copysign"), x, y),
         lambda: g("broadcast_power", positive(g, x), g("tanh", y)),
     )
 
