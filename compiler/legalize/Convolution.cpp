@@ -8,11 +8,13 @@ namespace {
 
 using Ints = SmallVector<int64_t, 3>;
 
+/// A group with fewer filters leaves the tile of a product mostly empty.
+constexpr int64_t leastFilters = 4;
+
 /// Whether `nn.conv` can compute the op, and is the better way to.
 template <typename Op>
 bool fitsConv(Op op) {
   // Stacking the planes of a depthwise convolution would leave groups too thin for any kernel.
-  constexpr int64_t leastFilters = 4;
   bool isThin = op.getKernel().size() == 3 && op.getKernel()[0] > 1 && op.getGroups() > 1 &&
                 op.getFilters() / op.getGroups() < leastFilters;
   return !isThin && !getElementTypeOrSelf(op.getType()).isF64();
@@ -118,6 +120,49 @@ Value convolveByElement(Builder &b, mx::ConvolutionOp op) {
         return x * e.read(op.getWeight(), join({at[1], channel - group * depth}, tap)).to(x.type());
       });
     });
+  });
+}
+
+/// Copies each window into a row, and multiplies each group's rows by its filters.
+Value convolveByProduct(Builder &b, mx::ConvolutionOp op) {
+  Shape input = shapeOf(op.getInput());
+  Shape result = shapeOf(op.getType());
+  Shape window = eraseAt(shapeOf(op.getWeight()), 0);
+  Shape pixels = eraseAt(result, 1);
+  int64_t groups = op.getGroups();
+  int64_t filters = op.getFilters() / groups;
+  Type element = getElementTypeOrSelf(op.getType());
+
+  // The channel goes last, so that a channels-last input is copied in runs.
+  Shape taps = join(Indices(window).drop_front(), window[0]);
+  Value windows =
+      compute(b, join(join(Expr(groups), pixels), taps), element, [&](Element &e, Indices at) {
+        Indices pixel = at.slice(1, pixels.size());
+        Indices tap = at.take_back(taps.size());
+        Shape source{pixel[0], at[0] * window[0] + tap.back()};
+        Shape conditions;
+        for (auto [axis, position] : llvm::enumerate(pixel.drop_front())) {
+          const Expr &index =
+              source.emplace_back(position * op.getStride()[axis] +
+                                  tap[axis] * op.getDilate()[axis] - op.getPad()[axis]);
+          conditions.append({index, input[2 + axis] - 1 - index});
+        }
+        return e.when(
+            conditions, [&] { return e.read(op.getInput(), source); }, e.constant(0, element));
+      });
+  Value weights =
+      nn::gather(b, op.getWeight(), {groups, nn::product(taps), filters}, [&](Indices at) {
+        Shape tap = nn::delinearize(at[1], taps);
+        return join({at[0] * filters + at[2], tap.back()}, Indices(tap).drop_back());
+      });
+  Value sums =
+      multiply(b, nn::reshape(b, windows, {groups, nn::product(pixels), nn::product(taps)}),
+               weights, {}, element);
+  return compute(b, op.getType(), [&](Element &e, Indices at) {
+    Shape filter = nn::delinearize(at[1], {groups, filters});
+    Scalar sum =
+        e.read(sums, {filter[0], nn::dot(eraseAt(at, 1), nn::rowMajorStrides(pixels)), filter[1]});
+    return op.getBias() ? sum + e.read(op.getBias(), at[1]) : sum;
   });
 }
 
@@ -235,7 +280,8 @@ Value deconvolveBySubpixels(Builder &b, mx::DeconvolutionOp op, ArrayRef<Axis> a
 
 Value lower(Builder &b, mx::ConvolutionOp op) {
   if (!fitsConv(op))
-    return convolveByElement(b, op);
+    return op.getFilters() / op.getGroups() < leastFilters ? convolveByElement(b, op)
+                                                           : convolveByProduct(b, op);
   Value result = buildConv(b, op.getInput(), op.getWeight(), op.getBias(), shapeOf(op.getType()),
                            op.getStride(), op.getDilate(), op.getPad(), op.getGroups());
   return convert(b, result, getElementTypeOrSelf(op.getType()));

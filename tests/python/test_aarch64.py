@@ -85,7 +85,7 @@ def test_algorithm_matches_mxnet(any_graph, name, emulated, remx_run, tmp_path):
         shapes = {name: array.shape for name, array in checkpoint.inputs.items()}
     module = checkpoint.compile(tmp_path / "arm.remx", shapes=shapes, target="aarch64")
     algorithms = [step["algorithm"] for step in remx.inspect(module)["steps"]]
-    assert any(algorithm.startswith(name.split("-")[0]) for algorithm in algorithms), algorithms
+    assert any(name.split("-")[0] in algorithm for algorithm in algorithms), algorithms
 
     for trial in (0, 2) if any_graph.symbolic else (0,):
         inputs = any_graph.draw_inputs(trial)

@@ -68,6 +68,20 @@ def test_layers_in_float64(any_graph):
     )
 
 
+def test_convolutions_in_float64(any_graph, guard_pages):
+    def convolve(extents, groups, **window):
+        shapes = [(N, 6, *extents), (10, 6 // groups, *window["kernel"]), (10,)]
+        wide = (sym.Cast(any_graph.input(*shape), dtype="float64") for shape in shapes)
+        return sym.Convolution(*wide, num_filter=10, num_group=groups, **window)
+
+    any_graph.check(
+        convolve((W,), 1, kernel=(3,), stride=(2,)),
+        convolve((H, W), 2, kernel=(3, 2), pad=(1, 2), stride=(2, 1), dilate=(1, 2)),
+        convolve((4, H, W), 1, kernel=(2, 3, 1), pad=(1, 1, 0)),
+        tolerance=1e-12,
+    )
+
+
 @pytest.mark.parametrize("dtype", INTEGERS)
 def test_functions_of_integers(graph, dtype):
     x = sym.Cast(graph.input(3, 20, draw=graph.integers(1, 6)), dtype=dtype)
