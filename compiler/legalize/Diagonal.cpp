@@ -27,7 +27,7 @@ Value extract(Builder &b, mx::DiagonalOp op) {
 Value keepBand(Builder &b, mx::DiagonalOp op) {
   return compute(b, op.getType(), [&](Element &e, Indices at) {
     bool isVector = shapeOf(op.getInput()).size() == 1;
-    Expr row = at[isVector ? 0 : mx::wrapAxis(op.getFirst(), at.size())];
+    const Expr &row = at[isVector ? 0 : mx::wrapAxis(op.getFirst(), at.size())];
     Expr column = at[isVector ? 1 : mx::wrapAxis(op.getSecond(), at.size())];
     Expr above = column - row - op.getOffset();
     Shape source = isVector ? Shape{column} : Shape(at);

@@ -223,7 +223,7 @@ Scalar shift(BinaryKind kind, Scalar x, Scalar amount) {
 }
 
 Scalar gcd(Scalar a, Scalar b) {
-  return a.make<nn::IterativeOp>(a.type(), nn::Iteration::Gcd, SmallVector<Value>{a, b});
+  return a.make<nn::IterativeOp>(a.type(), nn::Iteration::Gcd, ValueRange{a, b});
 }
 
 /// MXNet takes these functions of integers in f32.

@@ -40,8 +40,9 @@ struct Method {
       return double(depth) / double(tile.split) *
                  (std::max({sums / issueWidth, feeding, multiplyAddLatency}) + 0.1 * loads) +
              sums * (tile.split > 1 ? 3 : 1) + 20;
-    return double(depth / 3) * (std::max({1.05 * sums, 3 * feeding, 2 * multiplyAddLatency}) +
-                                0.2 * loads + 0.9 * double(tile.vectors)) +
+    int64_t steps = depth / 3;
+    return double(steps) * (std::max({1.05 * sums, 3 * feeding, 2 * multiplyAddLatency}) +
+                            0.2 * loads + 0.9 * double(tile.vectors)) +
            double(depth % 3) * (sums / issueWidth + 0.1 * loads) + 1.5 * sums + 25;
   }
 
@@ -234,7 +235,7 @@ Choice<WinogradTile> bestLateWinograd(const ProductShape &shape, const Target &t
     int64_t block = std::min(patches, (target.registers - shape.windowWidth - 5) / wide);
     if (block < 1)
       continue;
-    double step = 1.2 * double(block * wide + shape.taps() + wide / 2) / issueWidth;
+    double step = 1.2 * (double(block * wide + shape.taps()) + 0.5 * double(wide)) / issueWidth;
     double vectors = tilesFor(shape.columns, target.lanes) * double(shape.depth);
     double cycles =
         overlapped(tilesFor(patches, block) * vectors * double(high) * step,

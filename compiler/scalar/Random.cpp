@@ -36,7 +36,7 @@ Scalar fractionOf(Scalar word, int bits) {
 template <typename... Operands>
 Scalar iterate(nn::Iteration kind, Scalar key, Operands... operands) {
   return key.make<nn::IterativeOp>(key.builder().getF64Type(), kind,
-                                   llvm::SmallVector<mlir::Value>{key, operands...});
+                                   mlir::ValueRange{key, operands...});
 }
 
 } // namespace

@@ -49,7 +49,8 @@ def parse_options() -> argparse.Namespace:
     threads = {str(count): count for count in range(1, PROCESSORS + 1)} | {"all": PROCESSORS}
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     add = parser.add_argument
-    add("--models", type=list_of(one_of(suite.SUITE)), default=",".join(suite.SUITE))
+    models = {name: suite.Entry(name) for name in catalog.published_names()} | suite.SUITE
+    add("--models", type=list_of(one_of(models)), default=",".join(suite.SUITE))
     instead = parser.add_mutually_exclusive_group().add_argument
     instead("--cascade", action="store_true", help="time MTCNN on photos instead of the models")
     instead(
