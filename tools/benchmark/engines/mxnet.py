@@ -27,7 +27,12 @@ class _Hybridised:
             "data_indices": [index for index, name in enumerate(names) if name in given],
             "param_indices": [index for index, name in enumerate(names) if name not in given],
         }
-        self._forward = mx.nd.CachedOp(fused, list(flags.items()))
+        try:
+            self._forward = mx.nd.CachedOp(fused, list(flags.items()))
+        except mx.MXNetError:
+            # It insists on a gradient, and blocking that costs a copy, so only where there is none.
+            blocked = mx.sym.Group([mx.sym.BlockGrad(output) for output in fused])
+            self._forward = mx.nd.CachedOp(blocked, list(flags.items()))
         self.arrays = {name: arrays[name] for name in names}
 
     def __call__(self) -> list[Any]:
