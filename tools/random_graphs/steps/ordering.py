@@ -1,16 +1,27 @@
 """Sorting, and writing at positions that come from data."""
 
+import numpy as np
+
 from random_graphs.builder import Builder, need
 from random_graphs.case import Value
 
 
+def _has_no_ties(x: Value, axis: int) -> bool:
+    """MXNet gives the positions of equal values in no particular order."""
+    ordered = (np.moveaxis(np.sort(array, axis), axis, 0) for array in x.arrays)
+    return not any(np.any(rows[1:] == rows[:-1]) for rows in ordered)
+
+
 def sort(g: Builder, x: Value) -> Value:
-    return g(g.pick("sort", "sort", "argsort"), x, axis=g.signed_axis(x), is_ascend=g.flag())
+    op, axis = g.pick("sort", "sort", "argsort"), g.signed_axis(x)
+    need(op == "sort" or _has_no_ties(x, axis))
+    return g(op, x, axis=axis, is_ascend=g.flag())
 
 
 def top(g: Builder, x: Value) -> Value:
     axis = g.signed_axis(x)
     kind = g.pick("value", "value", "indices", "both", "mask")
+    need(kind == "value" or _has_no_ties(x, axis))
     count = g.between(1, g.least(x, axis))
     return g.pick(*g.outputs("topk", x, axis=axis, k=count, ret_typ=kind, is_ascend=g.flag()))
 
