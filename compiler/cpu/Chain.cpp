@@ -80,7 +80,7 @@ public:
 
 private:
   LogicalResult addStage(exec::KernelOp source, const ChainStage &stage) {
-    SetVector<Value> tensors = stage.inputs();
+    SetVector<Value> tensors = inputsOf(stage);
     tensors.insert(stage.result());
     Kernel::Layouts layouts;
     for (Value tensor : tensors)

@@ -62,7 +62,7 @@ struct GenerateCpuPass : impl::GenerateCpuPassBase<GenerateCpuPass> {
         layouts[tensor] = nn::Shape(strides.getValues());
       cpu::Kernel kernel(source, source.getSymName(), layouts);
       Operation *first = &source.getBody()->front();
-      bool isChain = ChainStage::startingAt(first).back()->hasAttr(chainedAttrName);
+      bool isChain = isChained(ChainStage::startingAt(first).result());
       if (failed(isChain ? cpu::generateChain(kernel, source) : cpu::generateStage(kernel, first)))
         return signalPassFailure();
       kernel.builder.create<LLVM::ReturnOp>(ValueRange());

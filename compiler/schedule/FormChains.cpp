@@ -50,7 +50,7 @@ public:
     for (const ChainStage &stage :
          llvm::make_filter_range(stages, [&](const ChainStage &x) { return runsInBands(x); })) {
       Chain chain{stage};
-      for (Value input : stage.inputs()) {
+      for (Value input : inputsOf(stage)) {
         Chain longer = byResult.lookup(input);
         longer.push_back(stage);
         if (longer.size() > 1 && mayLink(input, stage) &&

@@ -192,13 +192,10 @@ private:
   }
 
   void launchKernel(ArrayRef<Operation *> group) {
-    SetVector<Value> inputs;
+    SetVector<Value> inputs = inputsOf(group);
     int64_t flops = 0;
-    for (Operation *op : group) {
-      inputs.set_union(tensorsUsedBy(op));
+    for (Operation *op : group)
       flops += flopsOf(op);
-    }
-    inputs.remove_if([&](Value x) { return llvm::is_contained(group, x.getDefiningOp()); });
     ValueRange results = group.back()->getResults();
     SmallVector<Attribute> strides;
     for (Value tensor : inputs)

@@ -84,11 +84,11 @@ Operation *ChainStage::main() const {
   return size() > 1 && isa<nn::ComputeOp>(front()) ? (*this)[1] : front();
 }
 
-SetVector<Value> ChainStage::inputs() const {
+SetVector<Value> inputsOf(ArrayRef<Operation *> ops) {
   SetVector<Value> tensors;
-  for (Operation *op : *this)
+  for (Operation *op : ops)
     tensors.set_union(tensorsUsedBy(op));
-  tensors.remove_if([&](Value x) { return llvm::is_contained(*this, x.getDefiningOp()); });
+  tensors.remove_if([&](Value x) { return llvm::is_contained(ops, x.getDefiningOp()); });
   return tensors;
 }
 

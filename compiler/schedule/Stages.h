@@ -13,6 +13,8 @@ constexpr llvm::StringLiteral chainedAttrName = "nn.chained";
 bool isChained(mlir::Value tensor);
 /// Whether `op` runs in one kernel with the op after it.
 bool continuesKernel(mlir::Operation *op);
+/// The tensors that `ops` read, and that none of them computes.
+llvm::SetVector<mlir::Value> inputsOf(llvm::ArrayRef<mlir::Operation *> ops);
 
 inline size_t rowAxisOf(mlir::Value tensor) { return nn::shapeOf(tensor).size() - 2; }
 inline nn::Expr heightOf(mlir::Value tensor) { return nn::shapeOf(tensor)[rowAxisOf(tensor)]; }
@@ -39,8 +41,6 @@ struct ChainStage : llvm::SmallVector<mlir::Operation *, 3> {
   /// The product, or else the one op.
   mlir::Operation *main() const;
   mlir::Value result() const { return back()->getResult(0); }
-  /// The tensors that it reads from memory.
-  llvm::SetVector<mlir::Value> inputs() const;
   /// How it reads `tensor`, if it keeps to its own image and to a few rows.
   std::optional<Reach> reachInto(mlir::Value tensor) const;
 };
