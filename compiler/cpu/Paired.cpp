@@ -48,10 +48,17 @@ Value PairedRows::broadcast(const Array &array, const Expr &offset) const {
 
 Value PairedRows::combineEach(Values vectors,
                               llvm::function_ref<Value(Value, Value)> combine) const {
-  auto alternate = [&](int64_t first) {
-    return llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) { return first + 2 * lane; });
-  };
-  for (int64_t width = lanes; width > 1; width /= 2) {
+  for (int64_t done = 1; done < lanes; done *= 2) {
+    // Floats move within their 128 bits, and then those move whole. Such shuffles need no table.
+    constexpr int64_t quad = 4;
+    auto alternate = [&](int64_t first) {
+      return llvm::map_to_vector(llvm::seq(lanes), [&](int64_t lane) {
+        int64_t start = lane / quad * quad;
+        int64_t place = lane % quad;
+        return done < quad ? start + place / 2 * lanes + place % 2 * 2 + first
+                           : 2 * start + first * quad + place;
+      });
+    };
     Values merged;
     for (size_t at = 0; at < vectors.size(); at += 2) {
       Value next = vectors[std::min(at + 1, vectors.size() - 1)];

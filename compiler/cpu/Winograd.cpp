@@ -201,47 +201,66 @@ private:
   }
 
   /// With a handful of patches, fetching transformed weights takes longer than transforming them.
-  /// Each pass over the panel's filters has the sums of one row of points.
+  /// Each row of points takes a pass over the filters, so those come in chunks that stay in L1.
   void multiplyLate(const Expr &panel) {
+    constexpr int64_t l1Floats = 4608, chunksAhead = 4;
     const Array &weights = kernel.arrayOf(conv.getWeights());
     int64_t lanes = kernel.target.lanes;
-    ArrayRef<int64_t> window = conv.getWindow();
-    int64_t stepFloats = window[0] * window[1] * lanes;
+    int64_t stepFloats = conv.getWindow()[0] * conv.getWindow()[1] * lanes;
+    auto chunk = int64_t(llvm::divideCeil(depth, llvm::divideCeil(depth * stepFloats, l1Floats)));
     Value filters = kernel.advance(weights.base, kernel.f32, weights.offsetOf({0, panel}));
+    Value zero = kernel.constant(0, VectorType::get(lanes, kernel.f32));
+    kernel.loop(
+        0, high * wide * productPlane,
+        [&](const Expr &offset) { storeVector(kernel, zero, products.base, offset); }, lanes);
+    auto addChunk = [&](const Expr &first) {
+      Value later = kernel.advance(filters, kernel.f32,
+                                   (first + (chunksAhead - 1) * chunk) * stepFloats);
+      for (int64_t y = 0; y < high; ++y)
+        addPointRow(y, filters, first, nn::min(first + chunk, depth),
+                    Prefetch::following(kernel, later, chunk, stepFloats, y, high).after(-first));
+    };
+    kernel.loop(0, depth, addChunk, chunk);
+  }
+
+  /// Adds the products of the channels from `first` to `end` to row `y` of the points.
+  void addPointRow(int64_t y, Value filters, const Expr &first, const Expr &end,
+                   const Prefetch &prefetch) {
+    int64_t lanes = kernel.target.lanes;
+    ArrayRef<int64_t> window = conv.getWindow();
     auto [down, downScales] = withUnitFactors(vertical.filter);
     auto [across, acrossScales] = withUnitFactors(horizontal.filter);
     auto type = VectorType::get(lanes, kernel.f32);
-    for (int64_t y = 0; y < high; ++y) {
-      Prefetch prefetch = Prefetch::following(kernel, filters, depth, stepFloats, y, high);
-      auto step = [&](const Expr &k, Values sums) {
-        prefetch.emit(kernel, k);
-        auto columns = llvm::map_to_vector(llvm::seq(window[1]), [&](int64_t x) {
-          auto taps = llvm::map_to_vector(llvm::seq(window[0]), [&](int64_t tap) {
-            return loadVector(kernel, filters, k * stepFloats + (tap * window[1] + x) * lanes);
-          });
-          return linearCombination(kernel, down[y], taps);
+    auto step = [&](const Expr &k, Values sums) {
+      prefetch.emit(kernel, k);
+      auto columns = llvm::map_to_vector(llvm::seq(window[1]), [&](int64_t x) {
+        auto taps = llvm::map_to_vector(llvm::seq(window[0]), [&](int64_t tap) {
+          return loadVector(kernel, filters, ((k * window[0] + tap) * window[1] + x) * lanes);
         });
-        for (auto [x, weight] : llvm::enumerate(transformInput(kernel, across, columns)))
-          for (int64_t slot = 0; slot < tile.block; ++slot) {
-            if (!isNeeded(slot, y, int64_t(x)))
-              continue;
-            Value sample = Lanes(kernel).load(samples, (y * wide + int64_t(x)) * samplePlane +
-                                                           slot * rowFloats + k);
-            Value &sum = sums[x * tile.block + slot];
-            sum = kernel.make<vector::FMAOp>(kernel.make<vector::BroadcastOp>(type, sample), weight,
-                                             sum);
-          }
-        return sums;
-      };
-      Values sums =
-          kernel.loop(0, depth, Values(wide * tile.block, kernel.constant(0, type)), step);
-      for (int64_t x = 0; x < wide; ++x)
-        for (int64_t slot = 0; slot < tile.block; ++slot)
+        return linearCombination(kernel, down[y], taps);
+      });
+      for (auto [x, weight] : llvm::enumerate(transformInput(kernel, across, columns)))
+        for (int64_t slot = 0; slot < tile.block; ++slot) {
+          if (!isNeeded(slot, y, int64_t(x)))
+            continue;
+          Value sample = Lanes(kernel).load(samples, (y * wide + int64_t(x)) * samplePlane +
+                                                         slot * rowFloats + k);
+          Value &sum = sums[x * tile.block + slot];
+          sum = kernel.make<vector::FMAOp>(kernel.make<vector::BroadcastOp>(type, sample), weight,
+                                           sum);
+        }
+      return sums;
+    };
+    Values sums = kernel.loop(first, end, Values(wide * tile.block, kernel.constant(0, type)), step);
+    for (int64_t x = 0; x < wide; ++x)
+      for (int64_t slot = 0; slot < tile.block; ++slot) {
+        Expr offset = (y * wide + x) * productPlane + slot * productFloats;
+        Values terms{loadVector(kernel, products.base, offset), sums[x * tile.block + slot]};
+        if (isNeeded(slot, y, x))
           storeVector(kernel,
-                      linearCombination(kernel, {downScales[y] * acrossScales[x]},
-                                        {sums[x * tile.block + slot]}),
-                      products.base, (y * wide + x) * productPlane + slot * productFloats);
-    }
+                      linearCombination(kernel, {1, downScales[y] * acrossScales[x]}, terms),
+                      products.base, offset);
+      }
   }
 
   bool isLarge(Value tensor) const {

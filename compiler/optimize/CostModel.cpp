@@ -119,6 +119,9 @@ double winogradCycles(const ProductShape &shape, const WinogradTile &tile, int64
 
   // Each point is loaded, combined along both axes, and stored.
   double perPoint = 1.2 + 0.12 * double(high + wide);
+  // Half-transformed points that find no register take a trip through the stack.
+  if (high * wide > 3 * target.registers / 2 && shape.strideHeight * shape.strideWidth > 1)
+    perPoint += 2;
   double scratchBytes = points * double(tile.block * (shape.depth + panelWidth)) * 4;
   double weightBytes = points * panels * double(panelWidth * shape.depth) * 4;
   auto l2Bytes = double(target.l2Bytes);
