@@ -2,6 +2,7 @@
 
 find_package(MLIR 21.1 REQUIRED CONFIG)
 find_package(LLD REQUIRED CONFIG)
+include(${CMAKE_CURRENT_LIST_DIR}/StaticLlvm.cmake)
 
 add_library(remx_mlir INTERFACE)
 target_include_directories(remx_mlir SYSTEM INTERFACE
@@ -11,7 +12,8 @@ target_include_directories(remx_mlir SYSTEM INTERFACE
 target_link_libraries(remx_mlir INTERFACE
   MLIRArithToLLVM MLIRArithTransforms MLIRBuiltinToLLVMIRTranslation MLIRControlFlowToLLVM
   MLIRFuncDialect MLIRLLVMToLLVMIRTranslation MLIRMathToLLVM MLIRMathTransforms MLIROptLib
-  MLIRSCFToControlFlow MLIRTransforms MLIRTranslateLib MLIRUBToLLVM MLIRVectorToLLVM LLVM fmt::fmt)
+  MLIRSCFToControlFlow MLIRTransforms MLIRTranslateLib MLIRUBToLLVM MLIRVectorToLLVM remx_llvm
+  fmt::fmt)
 target_include_directories(remx_mlir INTERFACE ${PROJECT_SOURCE_DIR}/runtime/include)
 # The compiler's own time goes to LLVM, so -O1 costs users little and halves the build.
 target_compile_options(remx_mlir INTERFACE -O1)
