@@ -3,6 +3,7 @@
 #include "compiler/Passes.h"
 #include "compiler/Pipeline.h"
 #include "compiler/cpu/Assemble.h"
+#include "compiler/cpu/Native.h"
 #include "compiler/optimize/Constants.h"
 #include "compiler/optimize/Layout.h"
 #include "compiler/optimize/Simplify.h"
@@ -139,6 +140,7 @@ struct FoldConstantsPass : impl::FoldConstantsPassBase<FoldConstantsPass> {
 
     OwningOpRef<ModuleOp> module = ModuleOp::create(getOperation().getLoc());
     part.outline(*module);
+    (*module)->setAttr(cpu::runsOnceAttrName, UnitAttr::get(&getContext()));
     // Chains save time on each run, and this has only one.
     std::ignore = Forcing::set(*module, "no-chain");
     PassManager passes(&getContext());

@@ -3,5 +3,5 @@ remx_mlir_library(remx_cpu
           Generate.cpp Host.cpp Kernel.cpp Lanes.cpp Link.cpp LoopNest.cpp LowerToLlvm.cpp
           Machine.cpp Microkernel.cpp Native.cpp Paired.cpp Planar.cpp Product.cpp Recurrence.cpp
           Routine.cpp RoutineLibrary.cpp Skipping.cpp Staged.cpp Transpose.cpp Windows.cpp
-          Winograd.cpp WinogradTransforms.cpp LocalGlobals.cpp PortableIntrinsics.cpp
+          Winograd.cpp WinogradTransforms.cpp LocalGlobals.cpp Partition.cpp PortableIntrinsics.cpp
   LINK remx_scalar remx_target remx_bitcode lldELF lldCommon)

@@ -2,6 +2,7 @@
 // merged to make accesses contiguous, and the one with the cheapest accesses becomes the vector.
 // If that is not the output's innermost, several vectors are transposed in registers.
 #include "compiler/cpu/Element.h"
+#include "compiler/cpu/Native.h"
 #include "compiler/cpu/Transpose.h"
 #include "compiler/schedule/Stages.h"
 #include "dialects/nn/Bodies.h"
@@ -242,6 +243,11 @@ private:
   }
 
   void vectorise() {
+    // Vector code takes LLVM longer to compile than so little work takes to do.
+    constexpr double compilingCycles = 2e6;
+    if (kernel.function->getParentOp()->hasAttr(runsOnceAttrName) &&
+        cyclesWith(nullptr) < compilingCycles)
+      return;
     Loop *best = nullptr;
     for (Loop &loop : llvm::reverse(loops))
       if (cyclesWith(&loop) < cyclesWith(best))

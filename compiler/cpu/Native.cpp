@@ -3,21 +3,19 @@
 #include "compiler/cpu/Host.h"
 #include "compiler/cpu/Link.h"
 #include "compiler/cpu/Machine.h"
+#include "compiler/cpu/Partition.h"
 #include "compiler/cpu/RoutineLibrary.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
-#include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/Bitcode/BitcodeWriter.h"
-#include "llvm/Support/Threading.h"
-#include "llvm/Transforms/Utils/Cloning.h"
-#include "llvm/Transforms/Utils/SplitModule.h"
-
-#include <future>
+#include "llvm/Support/ThreadPool.h"
 
 using namespace mlir;
 
 namespace remx::cpu {
 namespace {
+
+/// Size predicts compile time only roughly, so spare parts even out the threads.
+constexpr int64_t partsPerThread = 2;
 
 void setAttributes(llvm::Function &function, const Target &target) {
   function.setDSOLocal(true);
@@ -42,12 +40,12 @@ void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   });
 }
 
-std::unique_ptr<llvm::Module> translate(ModuleOp source, llvm::LLVMContext &context) {
+std::unique_ptr<llvm::Module> translate(ModuleOp source, const Target &target,
+                                        llvm::LLVMContext &context) {
   std::unique_ptr<llvm::Module> module = translateModuleToLLVMIR(
       source, context, "remx", /*disableVerification=*/!std::getenv("REMX_VERIFY_IR"));
   if (!module)
     return nullptr;
-  Target target = Target::of(source);
   std::unique_ptr<llvm::TargetMachine> machine = makeMachine(target);
   module->setTargetTriple(machine->getTargetTriple());
   module->setDataLayout(machine->createDataLayout());
@@ -70,58 +68,39 @@ SmallString<0> generateCode(llvm::Module &module, const Target &target, llvm::Co
   return emitFile(module, *machine, type, skipped);
 }
 
-/// Takes the host program out of `part` if it is long. LLVM's usual register allocator is quadratic
-/// in the length of a block full of calls, as an unrolled network's is, and its fast one is not.
-std::unique_ptr<llvm::Module> extractLongHost(llvm::Module &part) {
-  constexpr unsigned mostInstructions = 4000;
-  llvm::Function *host = part.getFunction(entryName);
-  if (!host || host->getInstructionCount() <= mostInstructions)
-    return nullptr;
-  llvm::ValueToValueMapTy clones;
-  auto alone =
-      llvm::CloneModule(part, clones, [&](const llvm::GlobalValue *x) { return x == host; });
-  host->deleteBody();
-  return alone;
-}
-
-/// Compiles `module` in parts, each on a thread of its own. A context serves one thread, so each
-/// part moves to a new one as bitcode.
-SmallVector<SmallString<0>> generateObjects(llvm::Module &module, const Target &target) {
-  constexpr unsigned instructionsPerThread = 1000;
-  unsigned threads = std::clamp(module.getInstructionCount() / instructionsPerThread, 1U,
-                                llvm::hardware_concurrency().compute_thread_count());
-  std::vector<std::future<SmallString<0>>> objects;
-  auto start = [&](const llvm::Module &part, llvm::CodeGenOptLevel level) {
-    std::string bitcode;
-    llvm::raw_string_ostream stream(bitcode);
-    llvm::WriteBitcodeToFile(part, stream);
-    objects.push_back(
-        std::async(std::launch::async, [&target, level, bitcode = std::move(bitcode)] {
-          llvm::LLVMContext context;
-          auto copy = llvm::cantFail(llvm::parseBitcodeFile({bitcode, "part"}, context));
-          return generateCode(*copy, target, llvm::CodeGenFileType::ObjectFile, level);
-        }));
-  };
-  auto startPart = [&](std::unique_ptr<llvm::Module> part) {
-    if (std::unique_ptr<llvm::Module> host = extractLongHost(*part))
-      start(*host, llvm::CodeGenOptLevel::None);
-    start(*part, llvm::CodeGenOptLevel::Default);
-  };
-  llvm::SplitModule(module, threads, startPart, /*PreserveLocals=*/false, /*RoundRobin=*/true);
-  return llvm::map_to_vector(objects, [](auto &object) { return object.get(); });
+/// Compiles each part on a thread, while the next is translated.
+FailureOr<SmallVector<ObjectFile>> generateObjects(ModuleOp source, const Target &target) {
+  llvm::StdThreadPool threads;
+  std::vector<Part> parts = partition(source, threads.getMaxConcurrency() * partsPerThread);
+  SmallVector<std::shared_future<ObjectFile>> objects;
+  for (Part &part : parts) {
+    auto context = std::make_shared<llvm::LLVMContext>();
+    // The context owns it from here on.
+    llvm::Module *module = translate(*part.module, target, *context).release();
+    if (!module)
+      return failure();
+    // The usual register allocator is quadratic in the length of a block full of calls.
+    auto level = source->hasAttr(runsOnceAttrName) || part.isLongHost
+                     ? llvm::CodeGenOptLevel::None
+                     : llvm::CodeGenOptLevel::Default;
+    objects.push_back(threads.async([&target, context, module, level]() mutable {
+      auto owner = std::move(context);
+      return generateCode(*module, target, llvm::CodeGenFileType::ObjectFile, level);
+    }));
+  }
+  parts.clear();
+  return SmallVector<ObjectFile>(llvm::map_range(objects, [](auto &x) { return x.get(); }));
 }
 
 } // namespace
 
 FailureOr<std::vector<std::byte>> compileNative(ModuleOp source) {
-  llvm::LLVMContext context;
-  std::unique_ptr<llvm::Module> module = translate(source, context);
-  if (!module)
-    return failure();
   Target target = Target::of(source);
-  SmallVector<ObjectFile> objects = generateObjects(*module, target);
-  addRoutines(objects, target);
-  llvm::Expected<std::vector<std::byte>> image = link(objects);
+  FailureOr<SmallVector<ObjectFile>> objects = generateObjects(source, target);
+  if (failed(objects))
+    return failure();
+  addRoutines(*objects, target);
+  llvm::Expected<std::vector<std::byte>> image = link(*objects);
   if (!image)
     return emitError(source.getLoc(), "cannot link the generated code: ")
            << llvm::toString(image.takeError());
@@ -130,10 +109,10 @@ FailureOr<std::vector<std::byte>> compileNative(ModuleOp source) {
 
 FailureOr<std::string> printNative(ModuleOp source, Text form) {
   llvm::LLVMContext context;
-  std::unique_ptr<llvm::Module> module = translate(source, context);
+  Target target = Target::of(source);
+  std::unique_ptr<llvm::Module> module = translate(source, target, context);
   if (!module)
     return failure();
-  Target target = Target::of(source);
   if (form == Text::Assembly)
     return std::string(generateCode(*module, target, llvm::CodeGenFileType::AssemblyFile));
   optimize(*module, *makeMachine(target));
