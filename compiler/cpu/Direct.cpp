@@ -77,6 +77,15 @@ private:
     sharingTiles = std::min(blockTiles, tileCount);
   }
 
+  /// With few columns the input is the stream, and its rows are too many at once for the processor
+  /// to follow.
+  Prefetch followingRows(ArrayRef<Shape> positions) const {
+    constexpr int64_t tilesAhead = 2;
+    int64_t rows = product.tile.registers.rows;
+    return {product.rowPointers(positions.take_front(), {0, 0}, 0)[0],
+            tilesAhead * rows * product.depth, rows};
+  }
+
   void multiplyTile(const Shape &batch, const Expr &number, const Expr &inBlock, const Expr &panel,
                     const Expr &part) {
     SmallVector<Shape> positions = product.rowPositions(batch, number);
@@ -91,6 +100,9 @@ private:
     if (streamed)
       prefetch = Prefetch::following(kernel, chunkStart, chunkDepth, micro.panelWidth(), inBlock,
                                      sharingTiles);
+    else if (panels == 1 && chunks == 1 && product.taps() == 1 &&
+             product.isFarFromCache(product.input))
+      prefetch = followingRows(positions);
 
     auto accumulate = [&](const Values &initial) {
       return kernel.loop(0, product.window[0], initial, [&](const Expr &y, const Values &outer) {

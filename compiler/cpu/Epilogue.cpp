@@ -10,38 +10,46 @@ using namespace mlir;
 namespace remx::cpu {
 
 void Epilogue::store(ArrayRef<Sum> sums) const {
-  Values finished;
-  for (const auto &[sum, position, lanes] : sums) {
-    Value value = sum;
-    if (bias) {
-      const Array &biases = kernel.arrayOf(bias);
-      Value offset = lanes.load(biases, biases.offsetOf(position[channelAxis]));
-      value = kernel.make<arith::AddFOp>(value, lanes.spread(offset));
-    }
-    if (fused) {
-      Formula formula(kernel, fused, position, result);
-      Element element(kernel, formula);
-      element.provide(result, value);
-      value = element.finish(lanes);
-    }
-    finished.push_back(value);
-  }
-  const Array &output = kernel.arrayOf(fused ? fused->getResult(0) : result);
+  auto finished = llvm::map_to_vector(sums, [&](const Sum &sum) { return finish(sum); });
   for (auto [sum, value] : llvm::zip(sums, finished))
-    sum.lanes.store(value, output, output.offsetOf(sum.position));
+    storeFinished({value, sum.position, sum.lanes});
 }
 
-void Epilogue::prefetch(const Shape &position, int64_t channels) const {
-  llvm::SmallSetVector<Value, 2> tensors;
-  tensors.insert(fused ? fused->getResult(0) : result);
-  for (nn::ReadOp read : fused ? nn::readsOf(fused) : SmallVector<nn::ReadOp>())
-    if (read.getTensor() != result && nn::isIdentity(read))
-      tensors.insert(read.getTensor());
-  tensors.remove_if(isChained);
-  for (Value tensor : tensors) {
-    const Array &array = kernel.arrayOf(tensor);
-    prefetchSpan(kernel, array.base, array.offsetOf(position), channels);
+Value Epilogue::finish(const Sum &sum) const {
+  Value value = sum.value;
+  if (bias) {
+    const Array &biases = kernel.arrayOf(bias);
+    Value offset = sum.lanes.load(biases, biases.offsetOf(sum.position[channelAxis]));
+    value = kernel.make<arith::AddFOp>(value, sum.lanes.spread(offset));
   }
+  if (!fused)
+    return value;
+  Formula formula(kernel, fused, sum.position, result);
+  Element element(kernel, formula);
+  element.provide(result, value);
+  return sum.lanes.spread(element.finish(sum.lanes));
+}
+
+void Epilogue::storeFinished(const Sum &finished) const {
+  const Array &output = kernel.arrayOf(fused ? fused->getResult(0) : result);
+  finished.lanes.store(finished.value, output, output.offsetOf(finished.position));
+}
+
+void Epilogue::prefetch(const Shape &position, int64_t channels, int64_t leastBytes) const {
+  llvm::SmallMapVector<Value, Shape, 2> places;
+  places[fused ? fused->getResult(0) : result] = position;
+  for (nn::ReadOp read : fused ? nn::readsOf(fused) : SmallVector<nn::ReadOp>()) {
+    ArrayRef<Expr> indices = read.getIndices();
+    if (read.getTensor() != result && read.getGathered().empty() &&
+        indices.size() == position.size() && indices[channelAxis].strideOf(channelAxis) == Expr(1))
+      places[read.getTensor()] = llvm::map_to_vector<4>(
+          indices, [&](const Expr &index) { return nn::substitute(index, position); });
+  }
+  for (const auto &[tensor, place] : places)
+    if (!isChained(tensor) && 4 * kernel.typical.elements(tensor) >= leastBytes) {
+      const Array &array = kernel.arrayOf(tensor);
+      prefetchSpan(kernel, array.base, array.offsetOf(place), channels);
+    }
 }
 
 } // namespace remx::cpu

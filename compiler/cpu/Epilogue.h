@@ -23,9 +23,13 @@ public:
 
   /// Stores in the order given, after all loads, so LLVM can share those that are the same.
   void store(llvm::ArrayRef<Sum> sums) const;
+  /// The two halves of that.
+  mlir::Value finish(const Sum &sum) const;
+  void storeFinished(const Sum &finished) const;
 
-  /// Prefetches `channels` from `position` on, of each tensor that `store` will stream through.
-  void prefetch(const Shape &position, int64_t channels) const;
+  /// Prefetches `channels` from `position` on, of each tensor of at least `leastBytes` that `store`
+  /// will stream through.
+  void prefetch(const Shape &position, int64_t channels, int64_t leastBytes) const;
 
 private:
   Kernel &kernel;

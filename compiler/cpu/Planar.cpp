@@ -1,7 +1,7 @@
 // Convolution of a few input channels into a few filters, as at the start of a small network.
 // Vectors of channels would be mostly empty, so here they run along the image's rows, which are
 // read in the caller's layout with masks for the padding. Sums are transposed to channels-last in
-// registers.
+// registers, after the epilogue.
 #include "compiler/Tiles.h"
 #include "compiler/cpu/Epilogue.h"
 #include "compiler/cpu/Microkernel.h"
@@ -113,16 +113,20 @@ private:
   }
 
   /// `sums` has one vector of pixels for each filter.
-  void store(const Values &sums, const Shape &at, int64_t firstPixel) {
+  void store(Values sums, const Shape &at, int64_t firstPixel) {
+    Epilogue epilogue(kernel, conv, 1);
+    Expr first = kernel.let(at[3] + firstPixel);
+    Lanes row = Lanes(kernel, first, lanes).upTo(out[3] - at[3] - firstPixel);
+    for (auto [filter, sum] : llvm::enumerate(sums))
+      sum = epilogue.finish({sum, {at[0], at[1] + int64_t(filter), at[2], first}, row});
+
     Values pixels = transposeVectors(kernel, sums);
     Expr channel = kernel.let(at[1]);
     Lanes filters = Lanes(kernel, channel, transposedWidth(tile.filters)).upTo(tile.filters);
-    SmallVector<Epilogue::Sum> results;
     for (int64_t pixel = lanes; pixel-- > 0;) {
       Expr column = kernel.ranges.simplify(nn::min(at[3] + firstPixel + pixel, out[3] - 1));
-      results.push_back({pixels[pixel], {at[0], channel, at[2], column}, filters});
+      epilogue.storeFinished({pixels[pixel], {at[0], channel, at[2], column}, filters});
     }
-    Epilogue(kernel, conv, 1).store(results);
   }
 
   Kernel &kernel;

@@ -1,5 +1,7 @@
 #include "compiler/cpu/Product.h"
 
+#include "compiler/schedule/Stages.h"
+
 using namespace mlir;
 
 namespace remx::cpu {
@@ -69,6 +71,10 @@ Shape Product::inputIndices(const Shape &position, ArrayRef<Expr> tap, const Exp
   return indices;
 }
 
+bool Product::isFarFromCache(Value tensor) const {
+  return !isChained(tensor) && 4 * kernel.typical.elements(tensor) >= farBytes();
+}
+
 Values Product::rowPointers(ArrayRef<Shape> positions, ArrayRef<Expr> tap,
                             const Expr &channel) const {
   const Array &array = kernel.arrayOf(input);
@@ -94,7 +100,7 @@ void Product::prefetchOutput(ArrayRef<Shape> positions, const Expr &firstChannel
                              int64_t count) const {
   for (Shape position : positions) {
     position.insert(position.begin() + channelAxis, firstChannel);
-    epilogue.prefetch(position, count);
+    epilogue.prefetch(position, count, farBytes());
   }
 }
 

@@ -27,6 +27,9 @@ public:
   void prefetchOutput(llvm::ArrayRef<Shape> positions, const Expr &firstChannel,
                       int64_t count) const;
 
+  /// Whether `tensor` is so large that it is worth prefetching.
+  bool isFarFromCache(mlir::Value tensor) const;
+
   Expr tiles() const { return nn::product(lines) * tilesPerRun(); }
   int64_t taps() const { return window[0] * window[1]; }
 
@@ -42,6 +45,7 @@ public:
   size_t channelAxis;
 
 private:
+  int64_t farBytes() const { return 4 * kernel.target.l2Bytes; }
   Expr tilesPerRun() const { return nn::ceilDiv(nn::product(run), tile.registers.rows); }
 
   Kernel &kernel;

@@ -120,9 +120,7 @@ private:
   /// of each panel fetches its share of the next block's input and output.
   void prefetchTile(const Expr &number, const Expr &panel) {
     SmallVector<Shape> positions = product.rowPositions(image, number);
-    int64_t rowCount = kernel.typical(nn::product(product.batch) * tiles) * tile.rows;
-    if (isFarFromCache(rowCount * panels * micro.panelWidth()))
-      product.prefetchOutput(positions, panel * micro.panelWidth(), micro.panelWidth());
+    product.prefetchOutput(positions, panel * micro.panelWidth(), micro.panelWidth());
 
     Value source = prologue ? Value() : product.input;
     for (nn::ReadOp read : prologue ? nn::readsOf(prologue) : SmallVector<nn::ReadOp>())
@@ -130,16 +128,13 @@ private:
         source = read.getTensor();
     constexpr int64_t maxShare = 256;
     auto share = int64_t(llvm::alignTo(llvm::divideCeil(product.depth.constantTerm(), panels), 16));
-    if (!source || isChained(source) || product.taps() > 1 || share > maxShare ||
-        !isFarFromCache(rowCount * rowBytes / 4))
+    if (!source || product.taps() > 1 || share > maxShare || !product.isFarFromCache(source))
       return;
     const Array &array = kernel.arrayOf(source);
     for (const Shape &position : positions)
       prefetchSpan(kernel, array.base,
                    array.offsetOf(product.inputIndices(position, {0, 0}, panel * share)), share);
   }
-
-  bool isFarFromCache(int64_t floats) const { return floats * 4 > 4 * kernel.target.l2Bytes; }
 
   void multiplyTile(const Expr &number, const Expr &slot, const Expr &panel, const Expr &part) {
     Prefetch prefetch;

@@ -214,8 +214,8 @@ private:
         0, high * wide * productPlane,
         [&](const Expr &offset) { storeVector(kernel, zero, products.base, offset); }, lanes);
     auto addChunk = [&](const Expr &first) {
-      Value later = kernel.advance(filters, kernel.f32,
-                                   (first + (chunksAhead - 1) * chunk) * stepFloats);
+      Value later =
+          kernel.advance(filters, kernel.f32, (first + (chunksAhead - 1) * chunk) * stepFloats);
       for (int64_t y = 0; y < high; ++y)
         addPointRow(y, filters, first, nn::min(first + chunk, depth),
                     Prefetch::following(kernel, later, chunk, stepFloats, y, high).after(-first));
@@ -251,7 +251,8 @@ private:
         }
       return sums;
     };
-    Values sums = kernel.loop(first, end, Values(wide * tile.block, kernel.constant(0, type)), step);
+    Values sums =
+        kernel.loop(first, end, Values(wide * tile.block, kernel.constant(0, type)), step);
     for (int64_t x = 0; x < wide; ++x)
       for (int64_t slot = 0; slot < tile.block; ++slot) {
         Expr offset = (y * wide + x) * productPlane + slot * productFloats;
@@ -291,7 +292,7 @@ private:
       for (int64_t x = 0; x < tile.width; ++x)
         Epilogue(kernel, conv, 1)
             .prefetch({origin[0], panel * micro.panelWidth(), y, origin[2] + x * dilations[1]},
-                      micro.panelWidth());
+                      micro.panelWidth(), kernel.target.l2Bytes);
     });
   }
 
