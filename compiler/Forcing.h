@@ -16,6 +16,8 @@ enum class Technique : uint8_t {
   SkipZeros,
   SpaceToDepth,
   TapsAsFilters,
+  Subpixels,
+  SplitWindow,
   SplitDepth,
   Chain
 };
@@ -34,9 +36,10 @@ public:
   bool demands(Technique technique) const { return choose(technique, false); }
 
 private:
-  static constexpr std::array<llvm::StringLiteral, 9> names{
-      "winograd",       "late-weights",    "planar",      "paired", "skip-zeros",
-      "space-to-depth", "taps-as-filters", "split-depth", "chain"};
+  static constexpr std::array<llvm::StringLiteral, 11> names{
+      "winograd",       "late-weights",    "planar",    "paired",       "skip-zeros",
+      "space-to-depth", "taps-as-filters", "subpixels", "split-window", "split-depth",
+      "chain"};
 
   std::array<std::optional<bool>, names.size()> choices;
 };

@@ -68,6 +68,10 @@ def FoldConstantsPass : Pass<"nn-fold-constants", "::mlir::ModuleOp"> {
                            "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"];
 }
 
+def DistributePass : Pass<"nn-distribute", "::mlir::func::FuncOp"> {
+  let summary = "Apply an elementwise compute to the parts of a concatenation, where it can fuse";
+}
+
 def FusePass : Pass<"nn-fuse", "::mlir::func::FuncOp"> {
   let summary = "Inline computes into their readers where that repeats no work";
 }

@@ -35,6 +35,7 @@ void fold(OpPassManager &passes, const CompileOptions &options) {
 
 void fuse(OpPassManager &passes, const CompileOptions &) {
   OpPassManager &program = passes.nest<func::FuncOp>();
+  program.addPass(createDistributePass());
   program.addPass(createFusePass());
   program.addPass(createSimplifyPass());
   program.addPass(createFuseEpiloguesPass());

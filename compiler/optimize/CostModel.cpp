@@ -1,6 +1,8 @@
 #include "compiler/optimize/CostModel.h"
 
 #include "compiler/Winograd.h"
+#include "compiler/optimize/Refolding.h"
+#include "compiler/optimize/Splitting.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -269,6 +271,39 @@ double tapsAsFiltersCycles(ProductShape shape, const Target &target) {
   return summing + bestDirect(shape, target).cycles;
 }
 
+double subpixelCycles(ProductShape shape, int64_t factor, const Target &target) {
+  shape.columns *= factor * factor;
+  shape.windowHeight = subpixelWindow(shape.windowHeight, factor);
+  shape.windowWidth = subpixelWindow(shape.windowWidth, factor);
+  shape.height = shape.height / factor + 1;
+  shape.width = shape.width / factor + 1;
+  // Spreading out the result costs about what upsampling the input did.
+  return std::min(bestWinograd(shape, target).cycles, bestDirect(shape, target).cycles);
+}
+
+Choice<int64_t> bestWindowSplit(const ProductShape &shape, const Target &target) {
+  // Each piece is a kernel to compile.
+  constexpr size_t maxPieces = 16;
+  Choice<int64_t> best;
+  for (int64_t limit : {3, 4, 7}) {
+    llvm::SmallVector<int64_t> heights = windowPieces(shape.windowHeight, limit);
+    llvm::SmallVector<int64_t> widths = windowPieces(shape.windowWidth, limit);
+    if (size_t count = heights.size() * widths.size(); count == 1 || count > maxPieces)
+      continue;
+    double cycles = 0;
+    ProductShape piece = shape;
+    for (int64_t height : heights)
+      for (int64_t width : widths) {
+        std::tie(piece.windowHeight, piece.windowWidth) = std::pair(height, width);
+        double summing = 8 * double(shape.pixels()) * tilesFor(shape.columns, target.lanes);
+        cycles += bestWinograd(piece, target).cycles + summing;
+      }
+    if (cycles < best.cycles)
+      best = {limit, cycles};
+  }
+  return best;
+}
+
 Choice<PlanarTile> bestPlanar(const ProductShape &shape, const Target &target) {
   int64_t stride = shape.strideWidth;
   Choice<PlanarTile> best;
@@ -278,8 +313,8 @@ Choice<PlanarTile> bestPlanar(const ProductShape &shape, const Target &target) {
       if (shape.columns % filters != 0)
         continue;
       auto sums = double(filters * vectors);
-      // Unaligned vectors straddle two cache lines, and strided ones need shuffles as well.
-      double loads = double(filters) + double(vectors * stride) * (stride > 1 ? 3 : 2);
+      // Unaligned vectors straddle two cache lines.
+      auto loads = double(filters + 2 * vectors * stride);
       double step =
           std::max({sums / issueWidth, loads / issueWidth, multiplyAddLatency}) + 0.1 * loads;
       auto width = double(llvm::PowerOf2Ceil(std::max<int64_t>(filters, 4)));

@@ -33,7 +33,7 @@ struct ProductShape {
 
 template <typename Tile>
 struct Choice {
-  Tile tile;
+  Tile tile{};
   double cycles = std::numeric_limits<double>::infinity();
   /// The steps of the paired product; 0 for a plain one.
   int64_t pairedSteps = 0;
@@ -48,6 +48,9 @@ Choice<WinogradTile> bestLateWinograd(const ProductShape &shape, const Target &t
 /// The whole cost of a convolution after each rewrite of `Refolding.h`.
 double spaceToDepthCycles(ProductShape shape, const Target &target);
 double tapsAsFiltersCycles(ProductShape shape, const Target &target);
+double subpixelCycles(ProductShape shape, int64_t factor, const Target &target);
+/// The limit for `splitWindow` whose pieces are fastest by Winograd's algorithm.
+Choice<int64_t> bestWindowSplit(const ProductShape &shape, const Target &target);
 Choice<PlanarTile> bestPlanar(const ProductShape &shape, const Target &target);
 DepthwiseTile bestDepthwise(const ProductShape &shape, int64_t channels, const Target &target);
 RegisterTile bestRecurrent(int64_t sequences, int64_t hidden, int64_t gates, const Target &target);

@@ -1,6 +1,7 @@
 #include "compiler/optimize/Refolding.h"
 
 #include "compiler/optimize/Layout.h"
+#include "dialects/nn/Bodies.h"
 #include "dialects/nn/Compute.h"
 
 using namespace mlir;
@@ -20,6 +21,14 @@ Value readPadded(Body &body, Value tensor, const Shape &at) {
   return body.when(
       {at[2], shape[2] - 1 - at[2], at[3], shape[3] - 1 - at[3]},
       [&] { return body.read(tensor, at); }, body.constant(0, body.builder.getF32Type()));
+}
+
+/// Gives `conv` another `shape`, and its users `original`, which is computed from that.
+void reshapeResult(nn::ConvOp conv, const Shape &shape, Operation *original) {
+  conv.getResult().replaceUsesWithIf(original->getResult(0), [&](OpOperand &use) {
+    return !original->isAncestor(use.getOwner());
+  });
+  conv.getResult().setType(nn::tensorType(shape, conv.getType().getElementType()));
 }
 
 } // namespace
@@ -91,14 +100,73 @@ void tapsAsFilters(nn::ConvOp conv) {
     return conv.getBias() ? body.add(total, body.read(conv.getBias(), at[1])) : total;
   });
   setOrder(sum, channelsLast());
-  conv.getResult().replaceUsesWithIf(
-      sum, [&](OpOperand &use) { return !sum->isAncestor(use.getOwner()); });
-  conv.getResult().setType(
-      nn::tensorType({in[0], nn::product(box), in[2], in[3]}, builder.getF32Type()));
+  reshapeResult(conv, {in[0], nn::product(box), in[2], in[3]}, sum);
   conv.getWeightsMutable().assign(weights);
   conv.getBiasMutable().clear();
   conv.setWindow({1, 1});
   conv.setPads({0, 0});
+}
+
+int64_t upsamplingOf(Value tensor) {
+  auto compute = tensor.getDefiningOp<nn::ComputeOp>();
+  nn::ReadOp read = compute ? nn::soleRead(compute) : nn::ReadOp();
+  const nn::Atom *row =
+      read && read.getIndices().size() == 4 ? read.getIndices()[2].asAtom() : nullptr;
+  if (!row || row->kind != nn::Atom::FloorDiv || !row->rhs.isConstant())
+    return 1;
+  int64_t factor = row->rhs.constantTerm();
+  Shape from = nn::shapeOf(read.getTensor());
+  for (auto [axis, extent] : llvm::enumerate(nn::shapeOf(tensor))) {
+    int64_t repeats = axis < 2 ? 1 : factor;
+    if (extent != from[axis] * repeats ||
+        (from[axis] != 1 && read.getIndices()[axis] != nn::floorDiv(Expr::index(axis), repeats)))
+      return 1;
+  }
+  return factor;
+}
+
+void upsampleLast(nn::ConvOp conv) {
+  int64_t factor = upsamplingOf(conv.getInput());
+  ImplicitLocOpBuilder builder(conv.getLoc(), conv);
+  Shape plain = nn::shapeOf(conv.getWeights());
+  Shape out = nn::shapeOf(conv.getResult());
+  Shape box{factor, factor, out[1]};
+  // Counted from its first tap, output `y` is at position `y + shift` of the padded image.
+  std::array<int64_t, 2> window{}, pads{}, shifts{};
+  Shape blocks{out[0], nn::product(box)};
+  for (size_t axis : {0, 1}) {
+    window[axis] = subpixelWindow(conv.getWindow()[axis], factor);
+    pads[axis] = llvm::divideCeilSigned(conv.getPads()[axis], factor);
+    shifts[axis] = pads[axis] * factor - conv.getPads()[axis];
+    blocks.push_back(nn::ceilDiv(out[2 + axis] + shifts[axis], factor));
+  }
+
+  Type type = nn::tensorType({blocks[1], plain[1], window[0], window[1]}, builder.getF32Type());
+  Value weights = nn::compute(builder, type, [&](Body &body, Indices at) {
+    Shape place = nn::delinearize(at[0], box);
+    return body.reduce(nn::Combiner::Add, {factor, factor}, [&](Indices step) {
+      return readPadded(body, conv.getWeights(),
+                        {place[2], at[1], at[2] * factor + step[0] - place[0],
+                         at[3] * factor + step[1] - place[1]});
+    });
+  });
+  if (Value bias = conv.getBias())
+    conv.getBiasMutable().assign(nn::gather(
+        builder, bias, blocks[1], [&](Indices at) { return Shape{nn::mod(at[0], out[1])}; }));
+
+  builder.setInsertionPointAfter(conv);
+  Value original = nn::gather(builder, conv, out, [&](Indices at) {
+    Expr y = at[2] + shifts[0];
+    Expr x = at[3] + shifts[1];
+    return Shape{at[0], (nn::mod(y, factor) * factor + nn::mod(x, factor)) * out[1] + at[1],
+                 nn::floorDiv(y, factor), nn::floorDiv(x, factor)};
+  });
+  reshapeResult(conv, blocks, original.getDefiningOp());
+  conv.getInputMutable().assign(
+      nn::soleRead(conv.getInput().getDefiningOp<nn::ComputeOp>()).getTensor());
+  conv.getWeightsMutable().assign(weights);
+  conv.setWindow(window);
+  conv.setPads(pads);
 }
 
 } // namespace remx

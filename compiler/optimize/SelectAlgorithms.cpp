@@ -6,6 +6,7 @@
 #include "compiler/optimize/Packing.h"
 #include "compiler/optimize/Pairing.h"
 #include "compiler/optimize/Refolding.h"
+#include "compiler/optimize/Splitting.h"
 #include "dialects/nn/Hints.h"
 
 #include "mlir/IR/Matchers.h"
@@ -89,8 +90,19 @@ public:
     Choice<PlanarTile> planar = considerPlanar(conv, shape);
     if (fewChannels && shape.padded)
       direct.cycles += 0.25 * double(hints.elements(conv.getInput()));
-    if (refold(conv, shape, std::min({direct.cycles, winograd.cycles, planar.cycles})))
+    double cycles = std::min({direct.cycles, winograd.cycles, planar.cycles});
+    if (refold(conv, shape, cycles))
       return select(conv);
+    if (Choice<int64_t> split = suitsWinograd(conv, shape) && allOnes(conv.getStrides())
+                                    ? bestWindowSplit(shape, target)
+                                    : Choice<int64_t>();
+        prefers(Technique::SplitWindow, split.cycles, cycles)) {
+      for (nn::ConvOp part : splitWindow(conv, split.tile)) {
+        constants.insert(part.getWeights());
+        select(part);
+      }
+      return;
+    }
 
     if (prefers(Technique::Winograd, winograd.cycles, direct.cycles)) {
       requireOrder(conv.getInputMutable(), channelsLast());
@@ -212,7 +224,11 @@ private:
     if (strict || conv.getGroups() != 1 || shape.taps() == 1 || shape.dilated() ||
         !constants.contains(conv.getWeights()))
       return false;
-    if (allOnes(conv.getStrides())) {
+    if (int64_t factor = upsamplingOf(conv.getInput());
+        factor > 1 && allOnes(conv.getStrides()) &&
+        prefers(Technique::Subpixels, subpixelCycles(shape, factor, target), cycles)) {
+      upsampleLast(conv);
+    } else if (allOnes(conv.getStrides())) {
       if (shape.columns >= target.lanes ||
           !prefers(Technique::TapsAsFilters, tapsAsFiltersCycles(shape, target), cycles))
         return false;
@@ -227,12 +243,15 @@ private:
     return true;
   }
 
+  bool suitsWinograd(nn::ConvOp conv, const ProductShape &shape) const {
+    return !strict && conv.getGroups() == 1 && shape.taps() > 1 && shape.depth >= 8 &&
+           shape.strideHeight <= shape.windowHeight && shape.strideWidth <= shape.windowWidth &&
+           (!shape.dilated() || allOnes(conv.getStrides())) &&
+           constants.contains(conv.getWeights());
+  }
+
   Choice<WinogradTile> considerWinograd(nn::ConvOp conv, const ProductShape &shape) const {
-    bool applies =
-        !strict && conv.getGroups() == 1 && shape.taps() > 1 && shape.depth >= 8 &&
-        shape.strideHeight <= shape.windowHeight && shape.strideWidth <= shape.windowWidth &&
-        (!shape.dilated() || allOnes(conv.getStrides())) && constants.contains(conv.getWeights());
-    if (!applies)
+    if (!suitsWinograd(conv, shape))
       return {};
     Choice<WinogradTile> early = bestWinograd(shape, target);
     Choice<WinogradTile> late = bestLateWinograd(shape, target);

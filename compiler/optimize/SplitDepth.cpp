@@ -4,7 +4,7 @@
 #include "compiler/Passes.h"
 #include "compiler/Target.h"
 #include "compiler/optimize/Constants.h"
-#include "dialects/nn/Compute.h"
+#include "compiler/optimize/Splitting.h"
 #include "dialects/nn/Hints.h"
 
 using namespace mlir;
@@ -18,41 +18,6 @@ namespace {
 /// Enough rows to hide the stream, in a block that takes two fifths of the cache.
 constexpr int64_t blockRows = 100;
 
-template <typename Product>
-void split(Product product, size_t inputAxis, size_t weightAxis, int64_t parts) {
-  ImplicitLocOpBuilder builder(product.getLoc(), product);
-  int64_t depth = nn::shapeOf(product.getInput())[inputAxis].constantTerm();
-  auto length = int64_t(llvm::alignTo(llvm::divideCeil(depth, parts), 16));
-  SmallVector<Value> terms;
-  for (int64_t start = 0; start < depth; start += length) {
-    auto slice = [&](Value tensor, size_t axis) {
-      nn::Shape shape = nn::shapeOf(tensor);
-      shape[axis] = std::min(length, depth - start);
-      return nn::gather(builder, tensor, shape, [&](nn::Indices at) {
-        nn::Shape indices(at);
-        indices[axis] += start;
-        return indices;
-      });
-    };
-    Value input = slice(product.getInput(), inputAxis);
-    Value weights = slice(product.getWeights(), weightAxis);
-    auto part = cast<Product>(builder.clone(*product));
-    part.getInputMutable().assign(input);
-    part.getWeightsMutable().assign(weights);
-    if (start > 0)
-      part.getBiasMutable().clear();
-    terms.push_back(part);
-  }
-  product.replaceAllUsesWith(
-      nn::compute(builder, product.getType(), [&](nn::Body &body, nn::Indices at) {
-        Value sum = body.read(terms.front(), at);
-        for (Value term : ArrayRef(terms).drop_front())
-          sum = body.add(sum, body.read(term, at));
-        return sum;
-      }).getResult());
-  product.erase();
-}
-
 struct SplitDepthPass : impl::SplitDepthPassBase<SplitDepthPass> {
   void runOnOperation() override {
     nn::Hints typical(getOperation());
@@ -60,7 +25,7 @@ struct SplitDepthPass : impl::SplitDepthPassBase<SplitDepthPass> {
     int64_t cacheBytes = Target::of(getOperation()).l2Bytes;
     int64_t longest = cacheBytes * 2 / 5 / (4 * blockRows);
     DenseSet<Value> constants = findConstants(getOperation().front());
-    auto consider = [&](auto product, size_t inputAxis, size_t weightAxis) {
+    auto consider = [&](auto product, size_t inputAxis) {
       std::optional<int64_t> depth = nn::shapeOf(product.getInput())[inputAxis].asConstant();
       if (!depth || !constants.contains(product.getWeights()))
         return;
@@ -68,15 +33,13 @@ struct SplitDepthPass : impl::SplitDepthPassBase<SplitDepthPass> {
                   typical.elements(product.getInput()) >= blockRows * *depth &&
                   4 * typical.elements(product.getWeights()) > cacheBytes;
       if (forcing.choose(Technique::SplitDepth, pays))
-        split(product, inputAxis, weightAxis,
-              std::max<int64_t>(int64_t(llvm::divideCeil(*depth, longest)), 2));
+        splitDepth(product, std::max<int64_t>(int64_t(llvm::divideCeil(*depth, longest)), 2));
     };
     for (Operation &op : llvm::make_early_inc_range(getOperation().front())) {
       if (auto conv = dyn_cast<nn::ConvOp>(op); conv && conv.isPointwise() && conv.getGroups() == 1)
-        consider(conv, 1, 1);
+        consider(conv, 1);
       else if (auto matmul = dyn_cast<nn::MatmulOp>(op))
-        consider(matmul, nn::shapeOf(matmul.getInput()).size() - 1,
-                 nn::shapeOf(matmul.getWeights()).size() - 2);
+        consider(matmul, nn::shapeOf(matmul.getInput()).size() - 1);
     }
   }
 };

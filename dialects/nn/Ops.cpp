@@ -125,15 +125,15 @@ LogicalResult ScaleShiftOp::verify() {
 LogicalResult ConvOp::verify() {
   Shape in = shapeOf(getInput());
   Shape out = shapeOf(getResult());
-  auto isPair = [](ArrayRef<int64_t> values, int64_t least) {
-    return values.size() == 2 && values[0] >= least && values[1] >= least;
+  auto isPair = [](ArrayRef<int64_t> values) {
+    return values.size() == 2 && values[0] > 0 && values[1] > 0;
   };
   if (in.size() != 4 || out.size() != 4)
     return emitOpError("expects an input and a result of rank 4");
-  if (!isPair(getWindow(), 1) || !isPair(getStrides(), 1) || !isPair(getDilations(), 1) ||
-      !isPair(getPads(), 0))
-    return emitOpError("expects two positive values for the window, strides and dilations, and two "
-                       "pads of zero or more");
+  if (!isPair(getWindow()) || !isPair(getStrides()) || !isPair(getDilations()) ||
+      getPads().size() != 2)
+    return emitOpError(
+        "expects two positive values for the window, strides and dilations, and two pads");
   auto groups = int64_t(getGroups());
   std::optional<Expr> depth = exactDiv(in[1], groups);
   if (!depth || !depth->isConstant() || !out[1].isConstant() || !exactDiv(out[1], groups))
@@ -156,12 +156,13 @@ bool ConvOp::readsPastEnd(size_t axis) {
 }
 
 bool ConvOp::readsPadding() {
-  return getPads()[0] != 0 || getPads()[1] != 0 || readsPastEnd(0) || readsPastEnd(1);
+  return getPads()[0] > 0 || getPads()[1] > 0 || readsPastEnd(0) || readsPastEnd(1);
 }
 
 bool ConvOp::isPointwise() {
   auto isOne = [](int64_t value) { return value == 1; };
-  return llvm::all_of(getWindow(), isOne) && llvm::all_of(getStrides(), isOne) && !readsPadding();
+  return llvm::all_of(getWindow(), isOne) && llvm::all_of(getStrides(), isOne) &&
+         getPads()[0] == 0 && getPads()[1] == 0 && !readsPadding();
 }
 
 LogicalResult MatmulOp::verify() {

@@ -211,6 +211,7 @@ def NN_ScaleShiftOp : NN_Op<"scale_shift", [Pure, AllTypesMatch<["input", "resul
 defvar NN_Plan = (ins Optional<NN_F32Tensor>:$depthScales, OptionalAttr<NN_Algorithm>:$algorithm,
                       OptionalAttr<DenseI64ArrayAttr>:$tile, UnitAttr:$fused);
 
+// A negative pad skips that many pixels, as the later pieces of a split window do.
 def NN_ConvOp : NN_Op<"conv", [Pure, AttrSizedOperandSegments]> {
   let summary = "2-D convolution";
   let description = [{

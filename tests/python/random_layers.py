@@ -140,6 +140,42 @@ class RandomLayers:
             num_filter=self._pick(self._between(1, 3), self._between(1, 70)),
         )
 
+    def large_window(self):
+        kernel = self._pick((7, 7), (5, 5), (9, 9), (1, 15), (11, 2), (6, 8))
+        dilate = self._pair(1, 1, 2)
+        pad = tuple(
+            self._pick(0, size // 2 * step, size // 2 * step)
+            for size, step in zip(kernel, dilate, strict=True)
+        )
+        least = max(k * d - 2 * p for k, d, p in zip(kernel, dilate, pad, strict=True))
+        x = self._image(self._between(8, 50), max(least, 1), 32)
+        filters = self._between(1, 70)
+        return partial(
+            sym.Convolution, x, kernel=kernel, dilate=dilate, pad=pad, num_filter=filters
+        )
+
+    def upsampled_window(self):
+        kernel = self._pair(2, 3, 3, 5)
+        x = self._image(self._between(1, 50), 3, 12)
+        return partial(
+            sym.Convolution,
+            sym.UpSampling(x, scale=self._pick(2, 2, 3, 4), sample_type="nearest"),
+            kernel=kernel,
+            pad=tuple(self._between(0, size - 1) for size in kernel),
+            num_filter=self._between(1, 40),
+            no_bias=self._pick(False, True),
+        )
+
+    def concatenation(self):
+        x = self._image(self._between(1, 20), 2, 12)
+        counts = [self._between(1, 40) for _ in range(self._between(2, 4))]
+
+        def join():
+            parts = (sym.Convolution(x, kernel=(1, 1), num_filter=count) for count in counts)
+            return sym.Concat(*parts, dim=1)
+
+        return join
+
     def dilated_window(self):
         dilate = self._pair(1, 2, 2, 3, 6)
         return partial(

@@ -38,6 +38,7 @@ KINDS = [
     RandomLayers.batch_dot,
     RandomLayers.recurrent,
     RandomLayers.pooling,
+    RandomLayers.concatenation,
 ]
 
 
@@ -72,6 +73,9 @@ TECHNIQUES = [
     ("planar", RandomLayers.stem, ""),
     ("space-to-depth,winograd", RandomLayers.strided_stem, "winograd"),
     ("taps-as-filters", RandomLayers.dense_window, ""),
+    ("subpixels", RandomLayers.upsampled_window, ""),
+    ("split-window", RandomLayers.large_window, ""),
+    ("split-window,winograd,chain", RandomLayers.large_window, "winograd"),
     ("split-depth", RandomLayers.fully_connected, ""),
     ("split-depth", RandomLayers.pointwise, ""),
     ("skip-zeros", RandomLayers.rectified_rows, "skipping"),
