@@ -50,12 +50,12 @@ Value cholesky(Builder &b, Value matrices, Type element) {
 }
 
 Value pivots(Builder &b, Value matrices, Type element) {
-  // A transpose has the same determinant, and this one cancels that of `Columns`.
+  // The routine takes rows, and this transpose cancels that of `Columns`.
   Columns x(b, transposeMatrices(b, matrices), element);
   return x.unbatch(callOnBatch(b, {.stem = "pivots",
                                    .operands = {x.tensor},
                                    .results = {{x.rows}},
-                                   .heap = x.heap(4),
+                                   .heap = x.heap(1),
                                    .cycles = x.cycles(2)})[0]);
 }
 
@@ -70,13 +70,14 @@ std::pair<Value, Value> qr(Builder &b, Value matrices, Type element) {
 }
 
 Value solve(Builder &b, Value matrices, Value sides, bool isLower, Type element) {
-  Columns x(b, matrices, element), y(b, sides, element);
-  return y.asMatrices(callOnBatch(b, {.stem = isLower ? "solve_lower" : "solve",
-                                      .operands = {x.tensor, y.tensor},
-                                      .results = {{y.columns, y.rows}},
-                                      .heap = x.heap(4) + y.heap(3),
-                                      .cycles = x.cycles(2) + y.cycles(4),
-                                      .fault = isLower ? nullptr : "a matrix is singular"})[0]);
+  // The routines take rows, and these transposes cancel those of `Columns`.
+  Columns x(b, transposeMatrices(b, matrices), element), y(b, transposeMatrices(b, sides), element);
+  return y.unbatch(callOnBatch(b, {.stem = isLower ? "solve_lower" : "solve",
+                                   .operands = {x.tensor, y.tensor},
+                                   .results = {{y.columns, y.rows}},
+                                   .heap = x.heap(1),
+                                   .cycles = x.cycles(2) + y.cycles(4),
+                                   .fault = isLower ? nullptr : "a matrix is singular"})[0]);
 }
 
 std::pair<Value, Value> eigen(Builder &b, Value matrices, bool isSymmetric, bool wantsVectors) {

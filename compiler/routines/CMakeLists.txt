@@ -25,7 +25,7 @@ set(sources
 set_source_files_properties(Exponential.cpp Memory.cpp PROPERTIES COMPILE_OPTIONS -fno-builtin)
 
 find_package(Eigen3 5.0 REQUIRED NO_MODULE)
-set(on_eigen Fourier GeneralEigen Lu Qr Svd SymmetricEigen Triangular)
+set(on_eigen Cholesky Elimination Fourier GeneralEigen Qr Svd SymmetricEigen)
 list(TRANSFORM on_eigen REPLACE "(.+)" "matrix/\\1.cpp")
 list(APPEND sources ${on_eigen})
 # Complex products then need no library call. For AVX, see compiler/cpu/PortableIntrinsics.h.

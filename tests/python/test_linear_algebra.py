@@ -167,6 +167,17 @@ def test_spectra_have_mxnets_signs(any_graph, rng):
     any_graph.check(*spectral_outputs(*inputs), tolerance=1e-12)
 
 
+def test_repeated_graded_and_zero_eigenvalues(tmp_path, rng):
+    side = 37
+    spectra = [np.repeat([1.0, 2.0], [20, 17]), np.logspace(-250, 0, side), np.zeros(side)]
+    basis = orthogonal(rng, (side, side))
+    matrices = np.stack([*(basis * s @ basis.T for s in spectra), *map(np.diag, spectra)]) * 1e100
+    vectors, values = load_operator(tmp_path, "_linalg_syevd", [matrices], outputs=2)(matrices)
+    np.testing.assert_allclose(values / 1e100, spectra * 2, atol=1e-13)
+    np.testing.assert_allclose(vectors @ vectors.mT, [np.eye(side)] * 6, atol=1e-13)
+    np.testing.assert_allclose(vectors.mT * values[:, None] @ vectors, matrices, atol=1e87)
+
+
 def test_spectra_in_float32(graph, rng):
     symmetric = graph.input(40, 4, 4, draw=nearly_symmetric(rng))
     graph.check(*spectral_outputs(symmetric, graph.input(40, 3, 6, draw=conditioned(rng))))

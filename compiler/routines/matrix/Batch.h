@@ -6,6 +6,8 @@
 
 #define EIGEN_NO_CPUID
 #define EIGEN_NO_IO
+// Eigen's own alignment would move each block off the start of its cache line.
+#define EIGEN_MALLOC_ALREADY_ALIGNED 1
 #define EIGEN_ASM_COMMENT(text)
 // Contraction makes it so, wherever the processor can.
 #define EIGEN_HAS_SINGLE_INSTRUCTION_MADD

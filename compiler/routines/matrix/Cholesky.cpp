@@ -1,4 +1,4 @@
-// Cholesky factors, and triangular systems.
+// Cholesky factors.
 #include "compiler/routines/matrix/Batch.h"
 
 #include <Eigen/Cholesky>
@@ -16,20 +16,8 @@ void cholesky(Items items, In<T, 3> inputs, Out<T, 3> factors, Heaps heaps, Faul
   });
 }
 
-template <typename T>
-void solveLower(Items items, In<T, 3> triangles, In<T, 3> sides, Out<T, 3> solutions, Heaps heaps,
-                Faults faults) {
-  forEachMatrix(items, sides.shape[0], heaps, faults, [&](int64_t at) {
-    matrixOf(triangles[at])
-        .template triangularView<Eigen::Lower>()
-        .solveInPlace(copyInto(solutions[at], sides[at]));
-    return true;
-  });
-}
-
 } // namespace
 
 REMX_FLOAT_ROUTINES(cholesky, cholesky)
-REMX_FLOAT_ROUTINES(solve_lower, solveLower)
 
 } // namespace remx::routines
