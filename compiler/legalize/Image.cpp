@@ -83,10 +83,28 @@ Sample sampleSide(Element &e, mx::ImageResizeOp op, size_t which, Indices at) {
   return {side.pixel(low), side.pixel(low + 1), select(share <= 0, 0, share - floor(share))};
 }
 
+bool growsTaller(mx::ImageResizeOp op) {
+  return nn::Hints(op)(shapeOf(op.getType()).end()[-3] - shapeOf(op.getInput()).end()[-3]) > 0;
+}
+
 Value resizeToNearest(Builder &b, mx::ImageResizeOp op) {
+  Shape to = shapeOf(op.getType());
+  size_t rowAxis = to.size() - 3;
+  Value columns = compute(b, to[rowAxis + 1], b.getI64Type(), [&](Element &e, Indices at) {
+    return sampleSide(e, op, 1, Shape(to.size(), at[0])).low;
+  });
+  auto pick = [&](Element &e, Indices at, Scalar row) {
+    return readPixel(e, op.getInput(), at, rowAxis, row, e.read(columns, at[rowAxis + 1]));
+  };
+  // A row that is repeated is picked from only once, and then copied.
+  Value wide;
+  if (growsTaller(op))
+    wide = compute(b, replaceAt(to, rowAxis, shapeOf(op.getInput())[rowAxis]),
+                   getElementTypeOrSelf(op.getType()),
+                   [&](Element &e, Indices at) { return pick(e, at, e.index(at[rowAxis])); });
   return compute(b, op.getType(), [&](Element &e, Indices at) {
     Scalar row = sampleSide(e, op, 0, at).low;
-    return readPixel(e, op.getInput(), at, at.size() - 3, row, sampleSide(e, op, 1, at).low);
+    return wide ? e.read(wide, replaceAt(at, rowAxis, Expr::operand(0)), row) : pick(e, at, row);
   });
 }
 
@@ -196,16 +214,19 @@ struct Filter {
   Value pixels, weights;
 };
 
-/// One axis at a time. The rows go first, since they mix as whole vectors.
+/// One axis at a time. Rows mix as whole vectors and columns do not, so the columns have their turn
+/// while the rows are fewest.
 Value resizeByFilter(Builder &b, mx::ImageResizeOp op) {
-  Filter down(b, op, 0);
-  Filter across(b, op, 1);
+  Filter first(b, op, 0);
+  Filter second(b, op, 1);
+  if (growsTaller(op))
+    std::swap(first, second);
   Type element = getElementTypeOrSelf(op.getType());
-  Shape tall = replaceAt(shapeOf(op.getInput()), down.axis, shapeOf(op.getType())[down.axis]);
-  Value rows = compute(b, tall, element.isF64() ? element : getElementTypeOrSelf(down.weights),
-                       [&](Element &e, Indices at) { return down.apply(e, op.getInput(), at); });
+  Shape between = replaceAt(shapeOf(op.getInput()), first.axis, shapeOf(op.getType())[first.axis]);
+  Value half = compute(b, between, element.isF64() ? element : getElementTypeOrSelf(first.weights),
+                       [&](Element &e, Indices at) { return first.apply(e, op.getInput(), at); });
   return compute(b, op.getType(), [&](Element &e, Indices at) {
-    Scalar sum = across.apply(e, rows, at);
+    Scalar sum = second.apply(e, half, at);
     if (!sum.isFloat())
       return clamp(roundEven(sum.toFloat(32) * 0x1p-22), 0, 255);
     if (op.getResampling() != mx::Resampling::Area)

@@ -2,6 +2,8 @@
 #include "compiler/legalize/Lowerings.h"
 #include "compiler/legalize/Routine.h"
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace remx::legalize {
@@ -62,14 +64,19 @@ Value lower(Builder &b, mx::RavelOp op) {
                    e.read(op.getInput(), {int64_t(axis), at[0]}).to(b.getI64Type());
       return position;
     }
-    Scalar rest = e.read(op.getInput(), at.drop_front()).to(b.getI64Type());
+    // Vectors have no division of 64-bit integers, so an f64 serves wherever it is exact.
+    auto truncate = [](Scalar x) { return x.isFloat() ? x.apply<math::TruncOp>() : x; };
+    double count = std::accumulate(extents.begin(), extents.end(), 1.0, std::multiplies());
+    Scalar rest = e.read(op.getInput(), at.drop_front());
+    rest = count > 0 && count < 0x1p52 ? truncate(rest.toFloat(64)) : rest.toInteger(64);
     SmallVector<Scalar> coordinates(extents.size(), rest);
     for (size_t axis = extents.size() - 1; axis > 0; --axis) {
-      Scalar quotient = rest / double(extents[axis]);
+      Scalar quotient = truncate(rest / double(extents[axis]));
       coordinates[axis] = rest - quotient * double(extents[axis]);
       coordinates[0] = rest = quotient;
     }
-    return e.choose(at[0], extents.size(), [&](size_t axis) { return coordinates[axis]; });
+    return e.choose(at[0], extents.size(),
+                    [&](size_t axis) { return coordinates[axis].toInteger(64); });
   });
 }
 
