@@ -50,6 +50,8 @@ class Exporter:
                 self._names[index] = [node["name"]]
             elif all(map(self.is_constant, read)):
                 self._constant.add(index)
+            elif node["op"] not in TRANSLATIONS:
+                raise NotImplementedError(f"onnx_operators.py has no row for {node['op']}")
             else:
                 names = TRANSLATIONS[node["op"]](Layer(self, index))
                 self._names[index] = [names] if isinstance(names, str) else names

@@ -50,6 +50,24 @@ def _convolution(layer: Layer) -> str:
     return layer.emit("Conv", *layer.inputs, dilations=dilations, group=groups, **_window(layer))
 
 
+def _deconvolution(layer: Layer) -> str:
+    options = _window(layer) | {"output_padding": layer.get("adj") or (0, 0)}
+    return layer.emit("ConvTranspose", *layer.inputs, group=layer.get("num_group", 1), **options)
+
+
+def _slice_axis(layer: Layer) -> str:
+    axis = layer.get("axis")
+    start = (layer.get("begin") or 0) % layer.input_shapes[0][axis]
+    end = start + layer.shape[axis]
+    return layer.emit("Slice", layer.data, _ints(start), _ints(end), _ints(axis))
+
+
+def _swap_axes(layer: Layer) -> str:
+    order, first, second = list(range(len(layer.shape))), layer.get("dim1"), layer.get("dim2")
+    order[first], order[second] = order[second], order[first]
+    return layer.emit("Transpose", layer.data, perm=order)
+
+
 def _fully_connected(layer: Layer) -> str:
     shape = layer.input_shapes[0]
     if len(layer.shape) > 2:
@@ -154,6 +172,7 @@ TRANSLATIONS: dict[str, Translation] = {
     "Concat": lambda x: x.emit("Concat", *x.inputs, axis=x.get("dim", 1)),
     "Convolution": _convolution,
     "Crop": _crop,
+    "Deconvolution": _deconvolution,
     "Dropout": lambda x: x.data,
     "Embedding": _embedding,
     "Flatten": _reshape,
@@ -167,6 +186,7 @@ TRANSLATIONS: dict[str, Translation] = {
     "SliceChannel": _split,
     "SoftmaxActivation": lambda x: x.emit("Softmax", x.data, axis=1),
     "SoftmaxOutput": lambda x: x.emit("Softmax", x.data, axis=1),
+    "SwapAxis": _swap_axes,
     "UpSampling": _upsampling,
     "_contrib_div_sqrt_dim": lambda x: x.emit("Div", x.data, _float(sqrt(x.shape[-1]))),
     "_copy": lambda x: x.data,
@@ -179,6 +199,7 @@ TRANSLATIONS: dict[str, Translation] = {
     "broadcast_axis": lambda x: x.emit("Expand", x.data, _ints(*x.shape)),
     "broadcast_lesser": lambda x: x.emit("Cast", x.emit("Less", *x.inputs), to=TensorProto.FLOAT),
     "broadcast_mul": _direct("Mul"),
+    "broadcast_sub": _direct("Sub"),
     "clip": lambda x: x.emit("Clip", x.data, _float(x.get("a_min")), _float(x.get("a_max"))),
     "elemwise_add": _direct("Add"),
     "elemwise_mul": _direct("Mul"),
@@ -186,7 +207,9 @@ TRANSLATIONS: dict[str, Translation] = {
     "erf": _direct("Erf"),
     "exp": _direct("Exp"),
     "expand_dims": _reshape,
+    "relu": _direct("Relu"),
     "reverse": _reverse,
+    "slice_axis": _slice_axis,
     "softmax": lambda x: x.emit("Softmax", x.data, axis=x.get("axis", -1)),
     "squeeze": _reshape,
     "transpose": lambda x: x.emit("Transpose", x.data, perm=x.get("axes")),
