@@ -11,7 +11,7 @@ from random_graphs.steps import FAMILIES
 
 # The cost model would seldom choose these for tensors as small as those here.
 TECHNIQUES = """winograd late-weights planar paired skip-zeros space-to-depth taps-as-filters
-    split-depth chain"""
+    subpixels split-window split-depth chain"""
 
 
 def generate(seed: int, targets: Sequence[str]) -> Case:
