@@ -148,6 +148,8 @@ class Builder:
         noisy = [run([self._noisy[x][k] for x in operands]) for k in range(2 * self.trials)]
         for k, results in enumerate(noisy):
             need(not agreement.differences(results, exact[k // 2], agreement.MODEL_TOLERANCE / 3))
+        for trial, results in enumerate(exact):
+            need(not any(_is_residue(x, operands[0].arrays[trial]) for x in results if operands))
 
         name = f"v{next(self._numbers)}"
         values = []
@@ -170,6 +172,12 @@ class Builder:
         value = Value(f"{kind}{next(self._numbers)}", kind, arrays)
         self._noisy[value] = [array for array in arrays for _ in "+-"]
         return value
+
+
+def _is_residue(result: Array, operand: Array) -> bool:
+    """Whether only rounding error keeps it from zero, as it does the deviation of equal values."""
+    size = np.abs(result.astype(float)).max(initial=0)
+    return bool(0 < size < NOISE * np.abs(operand.astype(float)).max(initial=0))
 
 
 def _is_exact(result: Array, operands: Sequence[Array]) -> bool:
