@@ -2,7 +2,7 @@ remx_tablegen(remx_passes_generated Passes.td Passes.h.inc "-gen-pass-decls -nam
 
 # What every pass may rely on.
 remx_mlir_library(remx_target
-  SOURCES Forcing.cpp Target.cpp Winograd.cpp
+  SOURCES Device.cpp Forcing.cpp Target.cpp Winograd.cpp
   LINK remx_exec
   GENERATED remx_passes_generated)
 
@@ -12,8 +12,11 @@ add_subdirectory(legalize)
 add_subdirectory(optimize)
 add_subdirectory(schedule)
 add_subdirectory(routines)
+add_subdirectory(codegen)
 add_subdirectory(cpu)
+add_subdirectory(cuda)
 
 remx_mlir_library(remx_pipeline
   SOURCES Compile.cpp FoldConstants.cpp Pipeline.cpp
-  LINK remx_shapes remx_legalize remx_optimize remx_schedule remx_cpu remx_format remx_runtime)
+  LINK remx_shapes remx_legalize remx_optimize remx_schedule remx_cpu remx_cuda_codegen
+       remx_format remx_nvrtc remx_runtime)

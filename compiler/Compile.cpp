@@ -1,13 +1,16 @@
 #include "compiler/Compile.h"
 
+#include "compiler/Device.h"
 #include "compiler/Forcing.h"
 #include "compiler/Passes.h"
 #include "compiler/Pipeline.h"
 #include "compiler/Target.h"
 #include "compiler/cpu/Assemble.h"
 #include "compiler/cpu/Native.h"
+#include "compiler/cuda/Source.h"
 #include "compiler/routines/Bitcode.h"
 #include "dialects/mx/Ops.h"
+#include "runtime/cuda/Nvrtc.h"
 
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -22,6 +25,8 @@ namespace {
 
 constexpr StringLiteral llvmStage = "llvm";
 constexpr StringLiteral assemblyStage = "asm";
+constexpr StringLiteral cudaStage = "cuda";
+constexpr StringLiteral ptxStage = "ptx";
 
 LogicalResult checkChoice(ModuleOp module, StringRef option, StringRef value,
                           ArrayRef<StringLiteral> choices) {
@@ -32,10 +37,18 @@ LogicalResult checkChoice(ModuleOp module, StringRef option, StringRef value,
 }
 
 LogicalResult applyOptions(ModuleOp module, const CompileOptions &options) {
-  std::optional<Target> target = Target::parse(options.target);
+  StringRef processor = options.target;
+  if (processor == cudaTargetName) {
+    if (options.libraries == "onednn")
+      return emitError(module.getLoc(), "a module for cuda cannot call oneDNN");
+    module->setAttr(cudaAttrName, UnitAttr::get(module.getContext()));
+    // The host program does little, so it is made for any processor like this one.
+    processor = Target::of(module).architecture == "x86_64" ? "x86-64-v2" : "aarch64";
+  }
+  std::optional<Target> target = Target::parse(processor);
   if (!target)
     return emitError(module.getLoc())
-           << "'" << options.target << "' is not a supported target; use host, x86-64-v2, "
+           << "'" << options.target << "' is not a supported target; use host, cuda, x86-64-v2, "
            << "x86-64-v3, x86-64-v4, aarch64 or LLVM's name for such a CPU";
   if (routines::bitcodeFor(target->architecture).empty())
     return emitError(module.getLoc()) << "this build cannot compile for " << target->architecture
@@ -43,7 +56,7 @@ LogicalResult applyOptions(ModuleOp module, const CompileOptions &options) {
   if (target->isForeign() && options.libraries == "onednn")
     return emitError(module.getLoc())
            << "a module for " << target->architecture << " cannot call oneDNN";
-  Target::set(module, options.target);
+  Target::set(module, processor);
   return failure(
       failed(Forcing::set(module, options.force)) ||
       failed(checkChoice(module, "libraries", options.libraries, {"auto", "onednn", "none"})) ||
@@ -54,8 +67,9 @@ LogicalResult applyOptions(ModuleOp module, const CompileOptions &options) {
 LogicalResult runStages(ModuleOp module, const CompileOptions &options, StringRef last = {}) {
   if (failed(applyOptions(module, options)))
     return failure();
+  StringRef activity;
   for (const Stage &stage : stages()) {
-    if (options.progress)
+    if (options.progress && std::exchange(activity, stage.activity) != stage.activity)
       options.progress(stage.activity);
     PassManager passes(module.getContext());
     passes.enableVerifier(std::getenv("REMX_VERIFY_IR") != nullptr);
@@ -74,6 +88,7 @@ void registerDialects(DialectRegistry &registry) {
   registry.insert<mx::MXDialect, nn::NNDialect, exec::ExecDialect, arith::ArithDialect,
                   cf::ControlFlowDialect, func::FuncDialect, LLVM::LLVMDialect, math::MathDialect,
                   scf::SCFDialect, ub::UBDialect, vector::VectorDialect>();
+  cuda::registerDialects(registry);
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
 }
@@ -91,13 +106,22 @@ FailureOr<format::Contents> compile(ModuleOp module, const CompileOptions &optio
 ArrayRef<StringLiteral> emitStages() {
   static const SmallVector<StringLiteral> names = [] {
     auto all = llvm::map_to_vector(stages(), [](const Stage &stage) { return stage.name; });
-    all.append({llvmStage, assemblyStage});
+    all.append({llvmStage, assemblyStage, cudaStage, ptxStage});
     return all;
   }();
   return names;
 }
 
 FailureOr<std::string> emit(ModuleOp module, const CompileOptions &options, StringRef stage) {
+  if (llvm::is_contained<StringRef>({"gpu", "emitc", cudaStage, ptxStage}, stage) &&
+      options.target != cudaTargetName)
+    return emitError(module.getLoc()) << "the stage '" << stage << "' needs the target cuda";
+  if (stage == cudaStage || stage == ptxStage) {
+    if (failed(runStages(module, options, "emitc")))
+      return failure();
+    FailureOr<std::string> source = cuda::printSource(module);
+    return stage == cudaStage || failed(source) ? source : cuda::Nvrtc().compileToPtx(*source);
+  }
   if (failed(checkChoice(module, "--emit", stage, emitStages())) ||
       failed(runStages(module, options, stage)))
     return failure();

@@ -13,7 +13,7 @@
 namespace remx {
 
 struct CompileOptions {
-  /// "host", "x86-64-v3", "x86-64-v4", "aarch64" or one of LLVM's CPU names.
+  /// "host", "cuda", "x86-64-v3", "x86-64-v4", "aarch64" or one of LLVM's CPU names.
   std::string target = "host";
   /// "auto" lets the cost model choose, "onednn" uses it wherever it applies, "none" never does.
   std::string libraries = "auto";

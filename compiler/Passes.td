@@ -107,6 +107,24 @@ def PlanArenaPass : Pass<"exec-plan-arena", "::remx::exec::ProgramOp"> {
   let summary = "Pack the buffers into one arena, reusing memory between their lifetimes";
 }
 
+//===-- cuda ------------------------------------------------------------------------------------===//
+
+def SelectTilesPass : Pass<"cuda-select-tiles", "::mlir::func::FuncOp"> {
+  let summary = "Give each product a tile for a block of threads, or make it a compute";
+}
+
+def GenerateGpuPass : Pass<"exec-to-gpu", "::mlir::ModuleOp"> {
+  let summary = "Generate a GPU function for each kernel but the routines that need the host";
+}
+
+def LowerToEmitCPass : Pass<"gpu-to-emitc", "::mlir::ModuleOp"> {
+  let summary = "Expand math functions, and lower the GPU functions to scalar EmitC";
+}
+
+def PrintCudaPass : Pass<"emitc-to-cuda", "::mlir::ModuleOp"> {
+  let summary = "Replace the EmitC functions by their CUDA C++, for the host program to carry";
+}
+
 //===-- cpu -------------------------------------------------------------------------------------===//
 
 def GenerateCpuPass : Pass<"exec-to-cpu", "::mlir::ModuleOp"> {

@@ -1,5 +1,6 @@
 #include "compiler/Pipeline.h"
 
+#include "compiler/Device.h"
 #include "compiler/Passes.h"
 #include "runtime/format/Fence.h"
 
@@ -7,6 +8,8 @@ using namespace mlir;
 
 namespace remx {
 namespace {
+
+bool isCuda(const CompileOptions &options) { return options.target == cudaTargetName; }
 
 void inferShapes(OpPassManager &passes, const CompileOptions &) {
   passes.addNestedPass<func::FuncOp>(createInferShapesPass());
@@ -26,7 +29,9 @@ void fold(OpPassManager &passes, const CompileOptions &options) {
   if (!strict)
     program.addPass(createCommutePoolingPass());
   program.addPass(createMergeSiblingsPass());
-  if (options.libraries != "onednn")
+  if (isCuda(options))
+    program.addPass(createSelectTilesPass());
+  else if (options.libraries != "onednn")
     program.addPass(createSplitDepthPass());
   program.addPass(createSelectAlgorithmsPass({options.libraries, strict}));
   program.addPass(createSimplifyPass());
@@ -42,8 +47,9 @@ void fuse(OpPassManager &passes, const CompileOptions &) {
   program.addPass(createAssignLayoutsPass());
 }
 
-void schedule(OpPassManager &passes, const CompileOptions &) {
-  passes.addNestedPass<func::FuncOp>(createFormChainsPass());
+void schedule(OpPassManager &passes, const CompileOptions &options) {
+  if (!isCuda(options))
+    passes.addNestedPass<func::FuncOp>(createFormChainsPass());
   passes.addPass(createOutlinePass());
   passes.addPass(createMergeKernelsPass());
   // Guard pages need every buffer to be an allocation of its own.
@@ -51,7 +57,19 @@ void schedule(OpPassManager &passes, const CompileOptions &) {
     passes.addNestedPass<exec::ProgramOp>(createPlanArenaPass());
 }
 
-void generate(OpPassManager &passes, const CompileOptions &) {
+void generateGpu(OpPassManager &passes, const CompileOptions &options) {
+  if (isCuda(options))
+    passes.addPass(createGenerateGpuPass());
+}
+
+void lowerGpu(OpPassManager &passes, const CompileOptions &options) {
+  if (isCuda(options))
+    passes.addPass(createLowerToEmitCPass());
+}
+
+void generate(OpPassManager &passes, const CompileOptions &options) {
+  if (isCuda(options))
+    passes.addPass(createPrintCudaPass());
   passes.addPass(createGenerateCpuPass());
 }
 
@@ -59,12 +77,14 @@ void lower(OpPassManager &passes, const CompileOptions &) {
   passes.addPass(createLowerToLlvmPass());
 }
 
-constexpr std::array<Stage, 7> pipeline{{
+constexpr std::array<Stage, 9> pipeline{{
     {"mx", "inferring shapes", inferShapes},
     {"nn", "legalising operators", legalize},
     {"folded", "folding and packing weights", fold},
     {"fused", "fusing operators", fuse},
     {"exec", "planning memory", schedule},
+    {"gpu", "generating kernels", generateGpu},
+    {"emitc", "generating kernels", lowerGpu},
     {"vector", "generating kernels", generate},
     {"llvm-dialect", "lowering kernels", lower},
 }};

@@ -2,6 +2,7 @@ find_package(Threads REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_library(remx_format STATIC
+  format/DiskCache.cpp
   format/Fence.cpp
   format/File.cpp
   format/Identify.cpp
@@ -22,6 +23,7 @@ add_library(remx_runtime_core STATIC
   core/Buffer.cpp
   core/CpuBudget.cpp
   core/Csr.cpp
+  core/DeviceRun.cpp
   core/HostCpu.cpp
   core/Inputs.cpp
   core/Module.cpp
@@ -45,6 +47,8 @@ add_library(remx_runtime SHARED core/Api.cpp core/CustomRegistry.cpp)
 target_include_directories(remx_runtime INTERFACE include)
 target_link_libraries(remx_runtime PRIVATE remx_runtime_core)
 remx_seal_library(remx_runtime)
+
+add_subdirectory(cuda)
 
 option(REMX_BUILD_ONEDNN "Build the plug-in for modules that call oneDNN" ON)
 if(REMX_BUILD_ONEDNN)

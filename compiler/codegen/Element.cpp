@@ -1,4 +1,4 @@
-#include "compiler/cpu/Element.h"
+#include "compiler/codegen/Element.h"
 
 #include "dialects/nn/Bodies.h"
 
@@ -9,7 +9,7 @@
 
 using namespace mlir;
 
-namespace remx::cpu {
+namespace remx::codegen {
 namespace {
 
 using nn::Combiner;
@@ -89,7 +89,8 @@ Value combineLanes(Emitter &emitter, Combiner combiner, Value vector) {
 
 } // namespace
 
-Formula::Formula(Kernel &kernel, nn::ComputeOp compute, ArrayRef<Expr> indices, Value inRegisters)
+Formula::Formula(TensorEmitter &kernel, nn::ComputeOp compute, ArrayRef<Expr> indices,
+                 Value inRegisters)
     : compute(compute) {
   Shape all(indices);
   for (unsigned count = nn::indexCount(compute); all.size() < count;)
@@ -134,7 +135,7 @@ void Formula::findVariables() {
   });
 }
 
-int64_t widthAcrossLanes(const Kernel &kernel, const Formula &formula, nn::ReduceOp reduce) {
+int64_t widthAcrossLanes(const TensorEmitter &kernel, const Formula &formula, nn::ReduceOp reduce) {
   const Shape &range = formula.exprsOf(reduce);
   int64_t length = kernel.typical(range[1] - range[0]);
   unsigned id = idOf(formula.variableOf(reduce));
@@ -144,10 +145,10 @@ int64_t widthAcrossLanes(const Kernel &kernel, const Formula &formula, nn::Reduc
     std::optional<Expr> stride = formula.exprsOf(op)[0].strideOf(id);
     return stride ? WalkResult::advance() : WalkResult::interrupt();
   });
-  if (obstacle.wasInterrupted() || range[0] != 0 || length < 8)
+  if (obstacle.wasInterrupted() || range[0] != 0 || length < 8 || kernel.vectorLanes == 1)
     return 1;
   // Several registers' worth hides the latency of each step.
-  return length >= 16 * kernel.target.lanes ? 4 * kernel.target.lanes : kernel.target.lanes;
+  return length >= 16 * kernel.vectorLanes ? 4 * kernel.vectorLanes : kernel.vectorLanes;
 }
 
 void Element::provide(Value tensor, Value value) {
@@ -194,6 +195,8 @@ Value Element::emit(Operation *op, const Lanes &outer) {
   if (auto when = dyn_cast<nn::WhenOp>(op))
     return emitWhen(when, lanes);
   if (auto reduce = dyn_cast<nn::ReduceOp>(op)) {
+    if (formula->team.reductions.contains(reduce))
+      return emitReduceInTeam(reduce);
     int64_t width = lanes.index() ? 1 : widthAcrossLanes(*kernel, *formula, reduce);
     return width > 1 ? emitReduceAcrossLanes(reduce, width) : emitReduceInLanes(reduce, lanes);
   }
@@ -316,4 +319,17 @@ Value Element::emitReduceAcrossLanes(nn::ReduceOp reduce, int64_t width) {
   return combineLanes(*kernel, combiner, totals[0]);
 }
 
-} // namespace remx::cpu
+Value Element::emitReduceInTeam(nn::ReduceOp reduce) {
+  const Team &team = formula->team;
+  const Shape &range = formula->exprsOf(reduce);
+  auto join = [&](Value a, Value b) { return combine(*kernel, reduce.getCombiner(), a, b); };
+  auto step = [&](const Values &total) {
+    return Values{join(total[0], Element(*this).emitBlock(*reduce.getBody(), Lanes(*kernel)))};
+  };
+  Values own =
+      kernel->loop(formula->variableOf(reduce), range[0] + team.member, range[1], team.size,
+                   {identityOf(*kernel, reduce.getCombiner(), reduce.getType())}, step);
+  return team.gather(own[0], join);
+}
+
+} // namespace remx::codegen

@@ -1,11 +1,22 @@
 // Generates the body of an `nn.compute`, for one element or for a vector of them.
 #pragma once
 
-#include "compiler/cpu/Kernel.h"
+#include "compiler/codegen/TensorEmitter.h"
 
 #include "llvm/ADT/SparseBitVector.h"
 
-namespace remx::cpu {
+namespace remx::codegen {
+
+using Combine = llvm::function_ref<mlir::Value(mlir::Value, mlir::Value)>;
+
+/// Threads that share out the steps of some reductions. All of them must reach each of those.
+struct Team {
+  Expr member;
+  int64_t size = 1;
+  llvm::DenseSet<mlir::Operation *> reductions;
+  /// Gives each member the combination of all their values.
+  std::function<mlir::Value(mlir::Value, Combine)> gather;
+};
 
 /// A body in terms of a kernel's variables, with each read's indices reduced to one offset.
 class Formula {
@@ -13,7 +24,7 @@ public:
   using Variables = llvm::SparseBitVector<>;
 
   /// The element of `compute` at `indices`. Reads of `inRegisters` touch no memory.
-  Formula(Kernel &kernel, nn::ComputeOp compute, llvm::ArrayRef<Expr> indices,
+  Formula(TensorEmitter &kernel, nn::ComputeOp compute, llvm::ArrayRef<Expr> indices,
           mlir::Value inRegisters = {});
 
   /// Rewrites every expression.
@@ -24,6 +35,7 @@ public:
   const Variables &variablesOf(mlir::Operation *op) const { return variables.at(op); }
 
   nn::ComputeOp compute;
+  Team team;
 
 private:
   void findVariables();
@@ -36,7 +48,7 @@ private:
 /// The values of a formula that are computed so far. It is copied on entering a loop or a branch.
 class Element {
 public:
-  Element(Kernel &kernel, const Formula &formula) : kernel(&kernel), formula(&formula) {}
+  Element(TensorEmitter &kernel, const Formula &formula) : kernel(&kernel), formula(&formula) {}
 
   /// Supplies the value of every read of `tensor`.
   void provide(mlir::Value tensor, mlir::Value value);
@@ -52,14 +64,15 @@ private:
   mlir::Value emitWhen(nn::WhenOp when, const Lanes &lanes);
   mlir::Value emitReduceInLanes(nn::ReduceOp reduce, const Lanes &lanes);
   mlir::Value emitReduceAcrossLanes(nn::ReduceOp reduce, int64_t width);
+  mlir::Value emitReduceInTeam(nn::ReduceOp reduce);
   bool varies(mlir::Operation *op, const Lanes &lanes) const;
 
-  Kernel *kernel;
+  TensorEmitter *kernel;
   const Formula *formula;
   llvm::DenseMap<mlir::Value, mlir::Value> values;
 };
 
 /// How many lanes to reduce across, if `reduce` is the same in all the lanes around it; or 1.
-int64_t widthAcrossLanes(const Kernel &kernel, const Formula &formula, nn::ReduceOp reduce);
+int64_t widthAcrossLanes(const TensorEmitter &kernel, const Formula &formula, nn::ReduceOp reduce);
 
-} // namespace remx::cpu
+} // namespace remx::codegen

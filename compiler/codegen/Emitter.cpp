@@ -1,4 +1,4 @@
-#include "compiler/cpu/Emitter.h"
+#include "compiler/codegen/Emitter.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -6,7 +6,7 @@
 
 using namespace mlir;
 
-namespace remx::cpu {
+namespace remx::codegen {
 
 Emitter::Emitter(Location location, Block *entry, std::function<Value(StringRef)> loadSymbol)
     : builder(ImplicitLocOpBuilder::atBlockEnd(location, entry)), loadSymbol(std::move(loadSymbol)),
@@ -220,4 +220,4 @@ void Emitter::when(Value condition, llvm::function_ref<void()> then,
   choose(condition, {}, [&] { return run(then); }, [&] { return run(otherwise); });
 }
 
-} // namespace remx::cpu
+} // namespace remx::codegen

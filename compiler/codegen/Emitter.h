@@ -10,7 +10,7 @@
 #include <functional>
 #include <map>
 
-namespace remx::cpu {
+namespace remx::codegen {
 
 using nn::Expr;
 using nn::Shape;
@@ -95,4 +95,4 @@ private:
   unsigned variableCount = 0;
 };
 
-} // namespace remx::cpu
+} // namespace remx::codegen

@@ -1,13 +1,11 @@
-#include "compiler/cpu/Epilogue.h"
+#include "compiler/codegen/Epilogue.h"
 
-#include "compiler/cpu/Element.h"
-#include "compiler/cpu/Microkernel.h"
-#include "compiler/schedule/Stages.h"
+#include "compiler/codegen/Element.h"
 #include "dialects/nn/Bodies.h"
 
 using namespace mlir;
 
-namespace remx::cpu {
+namespace remx::codegen {
 
 void Epilogue::store(ArrayRef<Sum> sums) const {
   auto finished = llvm::map_to_vector(sums, [&](const Sum &sum) { return finish(sum); });
@@ -35,8 +33,8 @@ void Epilogue::storeFinished(const Sum &finished) const {
   finished.lanes.store(finished.value, output, output.offsetOf(finished.position));
 }
 
-void Epilogue::prefetch(const Shape &position, int64_t channels, int64_t leastBytes) const {
-  llvm::SmallMapVector<Value, Shape, 2> places;
+llvm::MapVector<Value, Shape> Epilogue::streamsAt(const Shape &position) const {
+  llvm::MapVector<Value, Shape> places;
   places[fused ? fused->getResult(0) : result] = position;
   for (nn::ReadOp read : fused ? nn::readsOf(fused) : SmallVector<nn::ReadOp>()) {
     ArrayRef<Expr> indices = read.getIndices();
@@ -45,11 +43,7 @@ void Epilogue::prefetch(const Shape &position, int64_t channels, int64_t leastBy
       places[read.getTensor()] = llvm::map_to_vector<4>(
           indices, [&](const Expr &index) { return nn::substitute(index, position); });
   }
-  for (const auto &[tensor, place] : places)
-    if (!isChained(tensor) && 4 * kernel.typical.elements(tensor) >= leastBytes) {
-      const Array &array = kernel.arrayOf(tensor);
-      prefetchSpan(kernel, array.base, array.offsetOf(place), channels);
-    }
+  return places;
 }
 
-} // namespace remx::cpu
+} // namespace remx::codegen

@@ -2,9 +2,9 @@
 // fused `nn.compute` if there is one, and stores.
 #pragma once
 
-#include "compiler/cpu/Kernel.h"
+#include "compiler/codegen/TensorEmitter.h"
 
-namespace remx::cpu {
+namespace remx::codegen {
 
 class Epilogue {
 public:
@@ -17,7 +17,7 @@ public:
 
   /// `Product` is nn::ConvOp or nn::MatmulOp.
   template <typename Product>
-  Epilogue(Kernel &kernel, Product product, size_t channelAxis)
+  Epilogue(TensorEmitter &kernel, Product product, size_t channelAxis)
       : kernel(kernel), result(product), bias(product.getBias()), channelAxis(channelAxis),
         fused(product.getFused() ? llvm::cast<nn::ComputeOp>(product->getNextNode()) : nullptr) {}
 
@@ -27,15 +27,14 @@ public:
   mlir::Value finish(const Sum &sum) const;
   void storeFinished(const Sum &finished) const;
 
-  /// Prefetches `channels` from `position` on, of each tensor of at least `leastBytes` that `store`
-  /// will stream through.
-  void prefetch(const Shape &position, int64_t channels, int64_t leastBytes) const;
+  /// The tensors whose channels `store` steps through, each with its element for `position`.
+  llvm::MapVector<mlir::Value, Shape> streamsAt(const Shape &position) const;
 
 private:
-  Kernel &kernel;
+  TensorEmitter &kernel;
   mlir::Value result, bias;
   size_t channelAxis;
   nn::ComputeOp fused;
 };
 
-} // namespace remx::cpu
+} // namespace remx::codegen

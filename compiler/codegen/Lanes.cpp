@@ -1,4 +1,4 @@
-#include "compiler/cpu/Lanes.h"
+#include "compiler/codegen/Lanes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -6,7 +6,7 @@
 
 using namespace mlir;
 
-namespace remx::cpu {
+namespace remx::codegen {
 namespace {
 
 /// Up to this stride, one wide access and a shuffle beat an access for each lane.
@@ -245,4 +245,4 @@ void forEachVector(Emitter &emitter, const Expr &extent, int64_t width,
                 });
 }
 
-} // namespace remx::cpu
+} // namespace remx::codegen

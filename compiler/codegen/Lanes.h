@@ -1,9 +1,9 @@
 // Evaluates indices, loads and stores for several consecutive values of one variable at once.
 #pragma once
 
-#include "compiler/cpu/Emitter.h"
+#include "compiler/codegen/Emitter.h"
 
-namespace remx::cpu {
+namespace remx::codegen {
 
 /// A tensor in memory.
 struct Array {
@@ -69,4 +69,4 @@ Values forEachVector(Emitter &emitter, const Expr &variable, const Expr &extent,
 void forEachVector(Emitter &emitter, const Expr &extent, int64_t width,
                    llvm::function_ref<void(const Expr &, const Lanes &)> body);
 
-} // namespace remx::cpu
+} // namespace remx::codegen

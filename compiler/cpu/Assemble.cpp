@@ -1,5 +1,6 @@
 #include "compiler/cpu/Assemble.h"
 
+#include "compiler/Device.h"
 #include "compiler/cpu/Host.h"
 #include "compiler/cpu/Native.h"
 #include "dialects/nn/SparseInputs.h"
@@ -66,6 +67,8 @@ format::Manifest manifestOf(ModuleOp module) {
     if (manifest.steps.back().algorithm.starts_with("onednn"))
       manifest.libraries = {"onednn"};
   }
+  if (targetsCuda(module))
+    manifest.libraries = {cudaTargetName.str()};
   for (ArrayAttr row : rowsOf(module, customsAttrName))
     manifest.customs.push_back(customOf(row));
   return manifest;

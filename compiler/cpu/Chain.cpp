@@ -20,7 +20,7 @@ namespace {
 struct Callee {
   Value result;
   LLVM::LLVMFuncOp function;
-  Kernel::Layouts layouts;
+  Layouts layouts;
   LaunchInfo launch;
   Expr height;
   /// How the next stage reads its result, and where that is.
@@ -82,7 +82,7 @@ private:
   LogicalResult addStage(exec::KernelOp source, const ChainStage &stage) {
     SetVector<Value> tensors = inputsOf(stage);
     tensors.insert(stage.result());
-    Kernel::Layouts layouts;
+    Layouts layouts;
     for (Value tensor : tensors)
       layouts[tensor] = isChained(tensor) ? windowStrides(tensor) : kernel.arrayOf(tensor).strides;
     Kernel callee(source, source.getSymName() + "." + Twine(stages.size()), layouts,

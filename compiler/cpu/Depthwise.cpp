@@ -1,7 +1,7 @@
 // Depthwise convolution: a vector of channels at a time, over a run of pixels in one row, so that
 // neighbouring windows share their loads.
 #include "compiler/Tiles.h"
-#include "compiler/cpu/Epilogue.h"
+#include "compiler/Windows.h"
 #include "compiler/cpu/Windows.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -35,9 +35,7 @@ private:
   /// Going down a few rows before moving on lets their windows share the L1 cache.
   static constexpr int64_t bandRows = 4;
 
-  Expr inputColumn(const Expr &x, int64_t tap) {
-    return x * conv.getStrides()[1] + tap * conv.getDilations()[1] - conv.getPads()[1];
-  }
+  Expr inputColumn(const Expr &x, int64_t tap) { return sourceOf(conv, 1, x, tap); }
 
   void convolveBand(const Expr &image, const Expr &top, const Expr &bottom, const Expr &due) {
     Expr x = startOfRun(kernel, due, tile.pixels, out[3]);

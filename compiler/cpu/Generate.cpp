@@ -1,4 +1,5 @@
 // Hands each kernel to the generator for its op and algorithm.
+#include "compiler/Device.h"
 #include "compiler/Passes.h"
 #include "compiler/cpu/Host.h"
 #include "compiler/cpu/Product.h"
@@ -55,12 +56,21 @@ namespace {
 struct GenerateCpuPass : impl::GenerateCpuPassBase<GenerateCpuPass> {
   void runOnOperation() override {
     llvm::StringMap<cpu::LaunchInfo> launches;
-    for (auto source : llvm::make_early_inc_range(getOperation().getOps<exec::KernelOp>())) {
-      cpu::Kernel::Layouts layouts;
-      for (auto [tensor, strides] :
-           llvm::zip(source.getStoredTensors(), source.getStrides().getAsRange<nn::ExprsAttr>()))
-        layouts[tensor] = nn::Shape(strides.getValues());
-      cpu::Kernel kernel(source, source.getSymName(), layouts);
+    auto sources = llvm::to_vector(getOperation().getOps<exec::KernelOp>());
+    for (exec::KernelOp source : sources) {
+      if (std::optional<DeviceLaunch> launch = DeviceLaunch::of(source)) {
+        launches[source.getSymName()] = {.algorithm = launch->algorithm,
+                                         .items = launch->blocks,
+                                         .scratchBytes = launch->sharedBytes,
+                                         .symbols = launch->symbols,
+                                         .blockThreads = launch->threads};
+        source.erase();
+        continue;
+      }
+      cpu::Kernel kernel(source, source.getSymName(), codegen::layoutsOf(source));
+      kernel.launch.signature =
+          FunctionType::get(&getContext(), source.getBody()->getArgumentTypes(),
+                            source.getBody()->getTerminator()->getOperandTypes());
       Operation *first = &source.getBody()->front();
       bool isChain = isChained(ChainStage::startingAt(first).result());
       if (failed(isChain ? cpu::generateChain(kernel, source) : cpu::generateStage(kernel, first)))

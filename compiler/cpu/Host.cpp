@@ -1,5 +1,6 @@
 #include "compiler/cpu/Host.h"
 
+#include "compiler/Device.h"
 #include "remx/abi.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -45,12 +46,14 @@ public:
   HostGenerator(LLVM::LLVMFuncOp function, const llvm::StringMap<LaunchInfo> &kernels)
       : Emitter(function.getLoc(), &function.front(),
                 [this](StringRef name) { return symbols.at(name); }),
-        function(function), kernels(kernels), word(builder.getI64Type()),
-        pointer(LLVM::LLVMPointerType::get(function.getContext())) {}
+        function(function), kernels(kernels), onDevice(targetsCuda(function)),
+        word(builder.getI64Type()), pointer(LLVM::LLVMPointerType::get(function.getContext())) {}
 
   void generate(exec::ProgramOp program) {
     keepsApart = program.getOps<exec::ArenaOp>().empty();
     frame = make<LLVM::AllocaOp>(pointer, word, eval(1));
+    if (onDevice)
+      loadDeviceKernels();
     emit(*program.getBody());
     builder.create<LLVM::ReturnOp>(eval(0));
 
@@ -130,8 +133,59 @@ private:
       ensure(condition, eval(addRow(guardsAttrName, builder.getStringAttr(message))));
   }
 
-  Value fillFrame(ValueRange frameAddresses, ArrayRef<Expr> words) {
-    Values values = llvm::map_to_vector(frameAddresses, [&](Value x) { return addresses.at(x); });
+  Value addressOfText(const Twine &name, StringRef text) {
+    auto module = function->getParentOfType<ModuleOp>();
+    LLVM::GlobalOp &global = texts[name.str()];
+    if (!global)
+      global =
+          OpBuilder::atBlockBegin(module.getBody())
+              .create<LLVM::GlobalOp>(
+                  builder.getLoc(), LLVM::LLVMArrayType::get(builder.getI8Type(), text.size() + 1),
+                  /*isConstant=*/true, LLVM::Linkage::Internal, name.str(),
+                  builder.getStringAttr(text + Twine('\0')));
+    return make<LLVM::AddressOfOp>(global);
+  }
+
+  void loadDeviceKernels() {
+    auto source =
+        cast_if_present<StringAttr>(function->getParentOp()->removeAttr(cudaSourceAttrName));
+    ensureSucceeded(callRuntime(offsetof(abi::HostTable, loadDeviceKernels), word,
+                                addressOfText("cuda_source", source ? source.getValue() : "")));
+  }
+
+  Values addressesOf(ValueRange places) const {
+    return llvm::map_to_vector(places, [&](Value x) { return addresses.at(x); });
+  }
+
+  /// Runs `use` with the tensors at `places` in the host's memory. `signature` says which of them
+  /// it reads, and which it writes.
+  void onHost(ValueRange places, FunctionType signature, function_ref<void(const Values &)> use) {
+    Values originals = addressesOf(places);
+    if (!onDevice)
+      return use(originals);
+    Values sizes, copies;
+    for (Type type : llvm::concat<const Type>(signature.getInputs(), signature.getResults())) {
+      size_t slot = copies.size();
+      sizes.push_back(eval(nn::product(nn::shapeOf(type)) * nn::elementBytes(type)));
+      Value source =
+          slot < signature.getNumInputs() ? originals[slot] : make<LLVM::ZeroOp>(pointer);
+      copies.push_back(ensureAllocated(callRuntime(offsetof(abi::HostTable, copyToHost), pointer,
+                                                   {eval(int64_t(slot)), source, sizes.back()})));
+    }
+    use(copies);
+    for (size_t slot = signature.getNumInputs(); slot < copies.size(); ++slot)
+      ensureSucceeded(callRuntime(offsetof(abi::HostTable, copyToDevice), word,
+                                  {originals[slot], copies[slot], sizes[slot]}));
+  }
+
+  Value readWord(Value place) {
+    Value value;
+    onHost(place, builder.getFunctionType(RankedTensorType::get({}, word), {}),
+           [&](const Values &at) { value = loadField(at[0], 0, word); });
+    return value;
+  }
+
+  Value fillFrame(Values values, ArrayRef<Expr> words) {
     for (const Expr &expr : words)
       values.push_back(eval(expr));
     for (auto [position, value] : llvm::enumerate(values))
@@ -177,7 +231,8 @@ private:
     }
     Value stored = advance(function.getArgument(Weights), builder.getI8Type(), offset->second);
     // A library knows the weights that it has packed by their address.
-    bool copied = keepsApart && llvm::all_of(op->getUsers(), llvm::IsaPred<exec::LaunchOp>);
+    bool copied =
+        keepsApart && !onDevice && llvm::all_of(op->getUsers(), llvm::IsaPred<exec::LaunchOp>);
     return copied ? copyOf(stored, int64_t(op.getBytes())) : stored;
   }
 
@@ -206,7 +261,8 @@ private:
   Value addressOf(exec::ArenaOp op) {
     Expr scratchBytes;
     for (const auto &kernel : kernels)
-      scratchBytes = nn::max(scratchBytes, kernel.second.scratchBytes);
+      if (!kernel.second.blockThreads)
+        scratchBytes = nn::max(scratchBytes, kernel.second.scratchBytes);
     return reserve(op.getBytes(), scratchBytes);
   }
 
@@ -229,9 +285,7 @@ private:
     symbols[op.getName()] = value;
   }
 
-  void emit(exec::MeasureOp op) {
-    symbols[op.getName()] = loadField(addresses.at(op.getAddress()), 0, word);
-  }
+  void emit(exec::MeasureOp op) { symbols[op.getName()] = readWord(op.getAddress()); }
 
   void continueIf(Value condition) {
     Block *rest = function.addBlock();
@@ -255,7 +309,7 @@ private:
   }
 
   void emit(exec::WhileOp op) {
-    Value flag = loadField(addresses.at(op.getFlag()), 0, word);
+    Value flag = readWord(op.getFlag());
     continueIf(make<arith::CmpIOp>(arith::CmpIPredicate::ne, flag, eval(0)));
   }
 
@@ -263,29 +317,40 @@ private:
     Value tableSize = loadField(function.getArgument(Table), 0, word);
     guard(test(let(tableSize) - int64_t(offsetof(abi::HostTable, drawKey)) - 1),
           "random operators need a newer runtime");
-    Value status =
-        callRuntime(offsetof(abi::HostTable, drawKey), word, addresses.at(op.getAddress()));
-    ensure(make<arith::CmpIOp>(arith::CmpIPredicate::eq, status, eval(0)));
+    onHost(op.getAddress(), builder.getFunctionType({}, RankedTensorType::get({}, word)),
+           [&](const Values &at) {
+             ensureSucceeded(callRuntime(offsetof(abi::HostTable, drawKey), word, at));
+           });
   }
 
   void emit(exec::LaunchOp op) {
     const LaunchInfo &kernel = kernels.at(op.getKernel());
-    if (keepsApart)
-      reserve(0, kernel.scratchBytes);
     Shape extents;
     for (const std::string &name : kernel.symbols)
       extents.push_back(Expr::symbol(name));
-    callRuntime(offsetof(abi::HostTable, launch), {},
-                {eval(addStep(op, kernel.algorithm, op.getFlops())),
-                 make<LLVM::AddressOfOp>(pointer, op.getKernelAttr()),
-                 fillFrame(op.getAddresses(), extents), eval(kernel.items), eval(kernel.cycles)});
+    StringRef place = onDevice && !kernel.blockThreads ? "host " : "";
+    Value step = eval(addStep(op, place + kernel.algorithm, op.getFlops()));
+    if (kernel.blockThreads)
+      return ensureSucceeded(
+          callRuntime(offsetof(abi::HostTable, launchOnDevice), word,
+                      {step, addressOfText(op.getKernel() + ".name", op.getKernel()),
+                       fillFrame(addressesOf(op.getAddresses()), extents),
+                       eval(int64_t(op.getAddresses().size() + extents.size())), eval(kernel.items),
+                       eval(kernel.blockThreads), eval(kernel.scratchBytes)}));
+    if (keepsApart)
+      reserve(0, kernel.scratchBytes);
+    onHost(op.getAddresses(), kernel.signature, [&](const Values &at) {
+      callRuntime(offsetof(abi::HostTable, launch), {},
+                  {step, make<LLVM::AddressOfOp>(pointer, op.getKernelAttr()),
+                   fillFrame(at, extents), eval(kernel.items), eval(kernel.cycles)});
+    });
   }
 
   void emit(exec::CallOp op) {
     int64_t step = addStep(op, "onednn " + exec::stringifyRoutine(op.getRoutine()), op.getFlops());
-    ensureSucceeded(callRuntime(
-        offsetof(abi::HostTable, callLibrary), word,
-        {eval(step), eval(int64_t(op.getRoutine())), fillFrame(op.getAddresses(), op.getWords())}));
+    ensureSucceeded(callRuntime(offsetof(abi::HostTable, callLibrary), word,
+                                {eval(step), eval(int64_t(op.getRoutine())),
+                                 fillFrame(addressesOf(op.getAddresses()), op.getWords())}));
   }
 
   void emit(exec::CustomOp op) {
@@ -296,12 +361,16 @@ private:
     for (ArrayRef<Type> tensors : {op.getSignature().getInputs(), op.getSignature().getResults()})
       for (Type tensor : tensors)
         extents.append(nn::shapeOf(tensor));
-    ensureSucceeded(callRuntime(offsetof(abi::HostTable, callCustom), word,
-                                {eval(step), eval(number), fillFrame(op.getAddresses(), extents)}));
+    onHost(op.getAddresses(), op.getSignature(), [&](const Values &at) {
+      ensureSucceeded(callRuntime(offsetof(abi::HostTable, callCustom), word,
+                                  {eval(step), eval(number), fillFrame(at, extents)}));
+    });
   }
 
   LLVM::LLVMFuncOp function;
   const llvm::StringMap<LaunchInfo> &kernels;
+  /// Addresses are then the GPU's, and what the host reads or writes there must be copied.
+  const bool onDevice;
   Type word, pointer;
   llvm::StringMap<Value> symbols;
   DenseMap<Value, Value> addresses;
@@ -314,6 +383,7 @@ private:
   /// own, and each launch gets just the scratch memory that it asks for.
   bool keepsApart = false;
   llvm::StringMap<int64_t> weightOffsets;
+  llvm::StringMap<LLVM::GlobalOp> texts;
   /// The block after the innermost loop.
   Block *loopExit = nullptr;
 };

@@ -30,13 +30,13 @@ Kernel::Kernel(exec::KernelOp source, const Twine &name, const Layouts &layouts,
 
 Kernel::Kernel(exec::KernelOp source, LLVM::LLVMFuncOp function, const Layouts &layouts,
                bool inChain)
-    : Emitter(function.getLoc(), &function.front(),
-              [this](StringRef name) {
-                launch.symbols.push_back(name.str());
-                return frameWord(arrays.size() + launch.symbols.size() - 1, builder.getI64Type());
-              }),
-      function(function), inChain(inChain), target(Target::of(source)), typical(source),
-      f32(builder.getF32Type()) {
+    : TensorEmitter(source, &function.front(), Target::of(source).lanes,
+                    [this](StringRef name) {
+                      launch.symbols.push_back(name.str());
+                      return frameWord(arrays.size() + launch.symbols.size() - 1,
+                                       builder.getI64Type());
+                    }),
+      function(function), inChain(inChain), target(Target::of(source)) {
   Type pointer = LLVM::LLVMPointerType::get(source.getContext());
   for (auto [position, layout] : llvm::enumerate(layouts))
     arrays[layout.first] = {frameWord(position, pointer), nn::scalarTypeOf(layout.first.getType()),

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "compiler/Target.h"
-#include "compiler/cpu/Lanes.h"
-#include "dialects/exec/Ops.h"
-#include "dialects/nn/Hints.h"
+#include "compiler/codegen/Element.h"
+#include "compiler/codegen/Epilogue.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "llvm/ADT/MapVector.h"
 
 namespace remx::cpu {
+
+using namespace codegen;
 
 /// How the work items of a chain's stage cover one image. It is cut into strips of `rows`, and each
 /// strip into `units`. An item is the next `unitsPerItem` of those, or at the end the last so many.
@@ -24,22 +24,23 @@ struct LaunchInfo {
   std::string algorithm;
   Expr items = 1;
   Expr cycles;
+  /// Of one thread, or on a GPU, of one block.
   Expr scratchBytes;
   Strips strips;
   /// The symbols that follow the addresses in the frame.
   std::vector<std::string> symbols;
+  /// The tensors that the addresses are of.
+  mlir::FunctionType signature;
+  /// On a GPU, where the items are blocks: the size of one. Zero for a kernel on the CPU.
+  int64_t blockThreads = 0;
 };
 
-class Kernel : public Emitter {
+class Kernel : public TensorEmitter {
 public:
-  /// The strides of the tensors whose addresses the frame has, in their order there.
-  using Layouts = llvm::MapVector<mlir::Value, Shape>;
-
   /// Adds a function with the type of `abi::Kernel` before `source`, and starts on its body.
   Kernel(exec::KernelOp source, const llvm::Twine &name, const Layouts &layouts,
          bool inChain = false);
 
-  const Array &arrayOf(mlir::Value tensor) const { return arrays.at(tensor); }
   /// Room for `floats` in the thread's scratch memory, aligned for vectors.
   Array allocateScratch(const Expr &floats);
   mlir::Value scratch();
@@ -55,8 +56,6 @@ public:
   /// A stage of a chain numbers its items image by image, and says how in `launch.strips`.
   const bool inChain;
   const Target target;
-  const nn::Hints typical;
-  const mlir::Type f32;
   LaunchInfo launch;
 
 private:
@@ -64,8 +63,6 @@ private:
 
   Kernel(exec::KernelOp source, mlir::LLVM::LLVMFuncOp function, const Layouts &layouts,
          bool inChain);
-
-  llvm::DenseMap<mlir::Value, Array> arrays;
 };
 
 /// Fills in the body for the one op, or the product with its neighbours, that starts at `first`.

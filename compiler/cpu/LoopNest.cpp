@@ -1,7 +1,8 @@
 // Generates any `nn.compute` as a loop nest: loops follow the output's memory order, are split and
 // merged to make accesses contiguous, and the one with the cheapest accesses becomes the vector.
 // If that is not the output's innermost, several vectors are transposed in registers.
-#include "compiler/cpu/Element.h"
+#include "compiler/codegen/Nest.h"
+#include "compiler/cpu/Kernel.h"
 #include "compiler/cpu/Native.h"
 #include "compiler/cpu/Transpose.h"
 #include "compiler/schedule/Stages.h"
@@ -12,46 +13,24 @@ using namespace mlir;
 namespace remx::cpu {
 namespace {
 
-struct Loop {
-  Expr variable, extent;
-  /// The lanes that it handles at a time.
-  int64_t width = 1;
-
-  unsigned id() const { return idOf(variable); }
-  Expr trips() const { return nn::ceilDiv(extent, width); }
-};
-
 /// Enough work items to share evenly between many threads.
 constexpr int64_t enoughItems = 256;
 
-Shape declareIndices(Kernel &kernel, nn::ComputeOp compute) {
-  return llvm::map_to_vector<4>(nn::shapeOf(compute.getResult()), [&](const Expr &extent) {
-    return extent == 1 ? Expr(0) : kernel.declare();
-  });
-}
-
-class LoopNest {
+class LoopNest : Nest {
 public:
-  LoopNest(Kernel &kernel, nn::ComputeOp compute)
-      : kernel(kernel), indices(declareIndices(kernel, compute)), formula(kernel, compute, indices),
-        output(kernel.arrayOf(compute)), outputOffset(output.offsetOf(indices)) {
-    for (auto [index, extent] : llvm::zip(indices, nn::shapeOf(compute.getResult())))
-      if (extent != 1)
-        loops.push_back({index, extent});
+  LoopNest(Kernel &kernel, nn::ComputeOp compute) : Nest(kernel, compute), kernel(kernel) {
+    // In a chain, the loops over images and rows stay as they are, outside the others.
     if (kernel.inChain)
       for (auto [axis, index] : llvm::enumerate(indices))
         if (index != 0 && (axis < imageRankOf(compute) || axis == rowAxisOf(compute))) {
           auto *loop = llvm::find_if(loops, [&](const Loop &x) { return x.variable == index; });
-          rowLoops.push_back(*loop);
+          fixedLoops.push_back(*loop);
           loops.erase(loop);
         }
-    llvm::stable_sort(loops, [&](const Loop &a, const Loop &b) {
-      return typicalStride(outputOffset, a) > typicalStride(outputOffset, b);
-    });
   }
 
   void generate() {
-    splitDividedLoops();
+    splitDividedLoops([&](const Loop &loop) { return isWrittenOut(loop) && mayTranspose(loop); });
     mergeContiguousLoops();
     vectorise();
     kernel.launch.algorithm = "loops";
@@ -60,15 +39,15 @@ public:
       points *= loop.extent;
     double perPoint =
         cyclesWith(vectorLoop()) / double(std::max<int64_t>(kernel.typical(points), 1));
-    for (const Loop &loop : rowLoops)
+    for (const Loop &loop : fixedLoops)
       points *= loop.extent;
     kernel.launch.cycles = nn::floorDiv(points * int64_t(std::ceil(perPoint * 64)), 64);
 
     Element element(kernel, formula);
     if (transposed)
       loops.pop_back();
-    size_t shared = kernel.inChain ? rowLoops.size() : countSharedLoops();
-    loops.insert(loops.begin(), rowLoops.begin(), rowLoops.end());
+    size_t shared = kernel.inChain ? fixedLoops.size() : countSharedLoops();
+    loops.insert(loops.begin(), fixedLoops.begin(), fixedLoops.end());
     if (loops.empty())
       return emitLoops({}, element, Lanes(kernel));
     ArrayRef<Loop> outer = ArrayRef(loops).take_front(shared - 1);
@@ -83,67 +62,6 @@ public:
   }
 
 private:
-  int64_t typicalStride(const Expr &offset, const Loop &loop) const {
-    return std::abs(kernel.typical(offset.strideOf(loop.id()).value_or(0)));
-  }
-
-  void forEachExpr(llvm::function_ref<void(const Expr &)> visit) {
-    visit(outputOffset);
-    formula.compute.getBody()->walk(
-        [&](Operation *op) { llvm::for_each(formula.exprsOf(op), visit); });
-  }
-
-  void replace(const Loop &loop, const Expr &value) {
-    nn::Ranges ranges;
-    for (const Loop &each : llvm::concat<const Loop>(loops, rowLoops))
-      ranges.set(each.id(), each.extent);
-    auto rewrite = [&](const Expr &x) { return ranges.simplify(x.replaceIndex(loop.id(), value)); };
-    outputOffset = rewrite(outputOffset);
-    formula.map(rewrite);
-  }
-
-  /// Where an index is divided by a factor of its extent, two loops need no division.
-  void splitDividedLoops() {
-    for (size_t at = 0; at < loops.size();) {
-      Loop whole = loops[at];
-      std::optional<Expr> factor;
-      forEachExpr([&](const Expr &expr) {
-        expr.walk([&](const nn::Atom &atom) {
-          if (!factor && atom.kind == nn::Atom::FloorDiv && atom.lhs == whole.variable &&
-              atom.rhs != whole.extent && nn::exactDiv(whole.extent, atom.rhs))
-            factor = atom.rhs;
-        });
-      });
-      if (!factor || (isWrittenOut(whole) && mayTranspose(whole))) {
-        ++at;
-        continue;
-      }
-      Loop outer{kernel.declare(), nn::floorDiv(whole.extent, *factor)};
-      Loop inner{kernel.declare(), *factor};
-      loops[at] = inner;
-      loops.insert(loops.begin() + at, outer);
-      replace(whole, outer.variable * *factor + inner.variable);
-    }
-  }
-
-  void mergeContiguousLoops() {
-    for (size_t at = loops.size(); at-- > 1;) {
-      Loop outer = loops[at - 1];
-      Loop &inner = loops[at];
-      bool contiguous = true;
-      forEachExpr([&](const Expr &expr) {
-        std::optional<Expr> small = expr.strideOf(inner.id());
-        contiguous &= small && !small->usesIndex(outer.id()) &&
-                      expr.strideOf(outer.id()) == *small * inner.extent;
-      });
-      if (!contiguous)
-        continue;
-      inner.extent *= outer.extent;
-      loops.erase(loops.begin() + at - 1);
-      replace(outer, 0);
-    }
-  }
-
   /// Whether vectors along another loop could be stored by transposing those of a few steps of
   /// this.
   bool mayTranspose(const Loop &loop) const {
@@ -226,12 +144,6 @@ private:
     return found == loops.end() ? nullptr : found;
   }
 
-  bool feedsReduction(const Loop &loop) {
-    return llvm::any_of(formula.compute.getOps<nn::ReduceOp>(), [&](nn::ReduceOp reduce) {
-      return formula.variablesOf(reduce).test(loop.id());
-    });
-  }
-
   /// Whether some read that `vector` strides through is contiguous along `loop`.
   bool completesCacheLines(const Loop &loop, const Loop &vector) {
     bool found = false;
@@ -289,13 +201,6 @@ private:
       items *= kernel.typical(loops[count++].trips());
     }
     return count;
-  }
-
-  void bindLoops(ArrayRef<Loop> outer, ArrayRef<Expr> position, llvm::function_ref<void()> body) {
-    if (outer.empty())
-      return body();
-    kernel.with(outer[0].variable, position[0],
-                [&] { bindLoops(outer.drop_front(), position.drop_front(), body); });
   }
 
   void emitLoops(ArrayRef<Loop> rest, Element element, const Lanes &lanes) {
@@ -357,13 +262,6 @@ private:
   }
 
   Kernel &kernel;
-  Shape indices;
-  Formula formula;
-  Array output;
-  Expr outputOffset;
-  SmallVector<Loop> loops;
-  /// In a chain, those over images and rows. They stay as they are, outside the others.
-  SmallVector<Loop> rowLoops;
   /// The innermost loop, if its steps become the lanes of the stores.
   std::optional<Loop> transposed;
 };

@@ -1,6 +1,6 @@
 // A module imports nothing, so whatever LLVM would turn into a library call is expanded first.
 #include "compiler/Passes.h"
-#include "compiler/scalar/Expansions.h"
+#include "compiler/scalar/Expand.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -13,7 +13,6 @@
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Transforms/DialectConversion.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 
@@ -37,22 +36,9 @@ struct LowerToLlvmPass : impl::LowerToLlvmPassBase<LowerToLlvmPass> {
 
   LogicalResult expand() {
     RewritePatternSet patterns(&getContext());
-    scalar::populateExpansionPatterns(patterns);
-    arith::populateCeilFloorDivExpandOpsPatterns(patterns);
     arith::populateExpandBFloat16Patterns(patterns);
     patterns.add(relaxFma);
-
-    // Few ops need it, and the greedy driver is slow over the thousands that do not.
-    SmallVector<Operation *> ops;
-    getOperation().walk([&](Operation *op) {
-      if (isa<math::MathDialect>(op->getDialect()) ||
-          isa<nn::IterativeOp, arith::RemFOp, arith::ExtFOp, arith::TruncFOp, arith::FloorDivSIOp,
-              arith::CeilDivSIOp, arith::CeilDivUIOp>(op))
-        ops.push_back(op);
-    });
-    GreedyRewriteConfig config;
-    config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps).enableFolding(false);
-    return applyOpPatternsGreedily(ops, std::move(patterns), config);
+    return scalar::expandFunctions(getOperation(), std::move(patterns));
   }
 
   LogicalResult convert() {

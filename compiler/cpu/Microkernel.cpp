@@ -1,5 +1,7 @@
 #include "compiler/cpu/Microkernel.h"
 
+#include "compiler/schedule/Stages.h"
+
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -28,6 +30,15 @@ void prefetchSpan(Kernel &kernel, Value address, const Expr &offset, int64_t flo
     kernel.builder.create<LLVM::Prefetch>(kernel.advance(address, kernel.f32, offset + line),
                                           /*rw=*/0, /*hint=*/kernel.target.prefetchLocality,
                                           /*cache=*/1);
+}
+
+void prefetchStreams(Kernel &kernel, const Epilogue &epilogue, const Shape &position,
+                     int64_t channels, int64_t leastBytes) {
+  for (const auto &[tensor, place] : epilogue.streamsAt(position))
+    if (!isChained(tensor) && 4 * kernel.typical.elements(tensor) >= leastBytes) {
+      const Array &array = kernel.arrayOf(tensor);
+      prefetchSpan(kernel, array.base, array.offsetOf(place), channels);
+    }
 }
 
 int64_t unaliased(int64_t floats) {

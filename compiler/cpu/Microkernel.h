@@ -65,6 +65,11 @@ void storeVector(Kernel &kernel, mlir::Value value, mlir::Value base, const Expr
 /// Draws `floats` from `address` on into the L2 cache.
 void prefetchSpan(Kernel &kernel, mlir::Value address, const Expr &offset, int64_t floats);
 
+/// The same for `channels` from `position` on, of each tensor of at least `leastBytes` that
+/// `epilogue` will stream through.
+void prefetchStreams(Kernel &kernel, const Epilogue &epilogue, const Shape &position,
+                     int64_t channels, int64_t leastBytes);
+
 /// At least `floats`, and an odd number of cache lines: rows that far apart share no cache set.
 int64_t unaliased(int64_t floats);
 

@@ -3,7 +3,6 @@
 // read in the caller's layout with masks for the padding. Sums are transposed to channels-last in
 // registers, after the epilogue.
 #include "compiler/Tiles.h"
-#include "compiler/cpu/Epilogue.h"
 #include "compiler/cpu/Microkernel.h"
 #include "compiler/cpu/Transpose.h"
 #include "compiler/cpu/Windows.h"

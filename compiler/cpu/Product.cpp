@@ -1,5 +1,7 @@
 #include "compiler/cpu/Product.h"
 
+#include "compiler/Windows.h"
+#include "compiler/cpu/Microkernel.h"
 #include "compiler/schedule/Stages.h"
 
 using namespace mlir;
@@ -66,8 +68,7 @@ Shape Product::inputIndices(const Shape &position, ArrayRef<Expr> tap, const Exp
   indices.insert(indices.begin() + channelAxis, channel);
   if (nn::ConvOp op = conv)
     for (size_t axis : {0, 1})
-      indices[axis + 2] = indices[axis + 2] * op.getStrides()[axis] +
-                          tap[axis] * op.getDilations()[axis] - op.getPads()[axis];
+      indices[axis + 2] = sourceOf(op, axis, indices[axis + 2], tap[axis]);
   return indices;
 }
 
@@ -100,7 +101,7 @@ void Product::prefetchOutput(ArrayRef<Shape> positions, const Expr &firstChannel
                              int64_t count) const {
   for (Shape position : positions) {
     position.insert(position.begin() + channelAxis, firstChannel);
-    epilogue.prefetch(position, count, farBytes());
+    prefetchStreams(kernel, epilogue, position, count, farBytes());
   }
 }
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "compiler/Tiles.h"
-#include "compiler/cpu/Epilogue.h"
+#include "compiler/cpu/Kernel.h"
 
 namespace remx::cpu {
 

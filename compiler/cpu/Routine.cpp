@@ -1,4 +1,5 @@
 // The kernel of an `nn.routine`, which lays out the arguments as words and calls the C++.
+#include "compiler/codegen/RoutineCall.h"
 #include "compiler/cpu/Kernel.h"
 #include "compiler/cpu/RoutineLibrary.h"
 #include "compiler/routines/Bitcode.h"
@@ -27,31 +28,6 @@ std::string signatureFor(nn::RoutineOp routine) {
   return text;
 }
 
-LLVM::LLVMFuncOp declare(ModuleOp module, StringRef name, TypeRange parameters) {
-  if (auto known = module.lookupSymbol<LLVM::LLVMFuncOp>(name))
-    return known;
-  auto type = LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(module.getContext()),
-                                          llvm::to_vector(parameters));
-  return OpBuilder::atBlockBegin(module.getBody())
-      .create<LLVM::LLVMFuncOp>(module.getLoc(), name, type);
-}
-
-Values wordsFor(Kernel &kernel, nn::RoutineOp routine) {
-  Values words;
-  for (ValueRange tensors : {ValueRange(routine.getOperands()), ValueRange(routine.getResults())})
-    for (Value tensor : tensors) {
-      words.push_back(kernel.arrayOf(tensor).base);
-      for (const Expr &extent : nn::shapeOf(tensor))
-        words.push_back(kernel.eval(extent));
-    }
-  for (Attribute number : routine.getNumbers()) {
-    auto real = dyn_cast<FloatAttr>(number);
-    words.push_back(real ? kernel.make<arith::ConstantOp>(real)
-                         : kernel.eval(cast<nn::ExprAttr>(number).getValue()));
-  }
-  return words;
-}
-
 } // namespace
 
 LogicalResult generateRoutine(Kernel &kernel, nn::RoutineOp routine) {
@@ -71,11 +47,8 @@ LogicalResult generateRoutine(Kernel &kernel, nn::RoutineOp routine) {
   for (auto [position, value] : llvm::enumerate(words))
     kernel.builder.create<LLVM::StoreOp>(value, kernel.advance(frame, word, int64_t(position)));
   kernel.forItems({}, routine.getItems(), [&](const Shape &, const Expr &first, const Expr &last) {
-    Values arguments{frame, kernel.eval(first), kernel.eval(last)};
-    kernel.builder.create<LLVM::CallOp>(declare(routine->getParentOfType<ModuleOp>(),
-                                                (routines::entryPrefix + routine.getName()).str(),
-                                                ValueRange(arguments).getTypes()),
-                                        arguments);
+    callExternal(kernel, (routines::entryPrefix + routine.getName()).str(),
+                 {frame, kernel.eval(first), kernel.eval(last)});
   });
   return success();
 }

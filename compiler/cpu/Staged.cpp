@@ -6,7 +6,6 @@
 //     for each panel of columns
 //       for each chunk of steps        the chunk's weights stay in L2, and the next are prefetched
 //         for each tile of the block
-#include "compiler/cpu/Element.h"
 #include "compiler/cpu/Paired.h"
 #include "compiler/cpu/Product.h"
 #include "compiler/schedule/Stages.h"

@@ -1,7 +1,7 @@
 // Transposition in registers.
 #pragma once
 
-#include "compiler/cpu/Emitter.h"
+#include "compiler/cpu/Kernel.h"
 
 namespace remx::cpu {
 

@@ -9,7 +9,6 @@
 // So nothing transformed leaves the cache, and the weights are read in one sequential stream.
 #include "compiler/Winograd.h"
 
-#include "compiler/cpu/Epilogue.h"
 #include "compiler/cpu/Paired.h"
 #include "compiler/cpu/WinogradTransforms.h"
 #include "compiler/schedule/Stages.h"
@@ -290,9 +289,9 @@ private:
       Shape origin = originOf(firstPatch + nn::floorDiv(row, tile.height));
       Expr y = origin[1] + nn::mod(row, tile.height) * dilations[0];
       for (int64_t x = 0; x < tile.width; ++x)
-        Epilogue(kernel, conv, 1)
-            .prefetch({origin[0], panel * micro.panelWidth(), y, origin[2] + x * dilations[1]},
-                      micro.panelWidth(), kernel.target.l2Bytes);
+        prefetchStreams(kernel, Epilogue(kernel, conv, 1),
+                        {origin[0], panel * micro.panelWidth(), y, origin[2] + x * dilations[1]},
+                        micro.panelWidth(), kernel.target.l2Bytes);
     });
   }
 

@@ -1,5 +1,6 @@
-// Lowers recurrent layers: to `nn.rnn` where that has the cell, and otherwise to a loop over the
+// Lowers recurrent layers: to `nn.rnn` where the CPU has the cell, and otherwise to a loop over the
 // steps, with the input's share of every gate as one product before it.
+#include "compiler/Device.h"
 #include "compiler/legalize/Loops.h"
 
 using namespace mlir;
@@ -175,7 +176,7 @@ private:
 /// The output, then the final states.
 Values runLayer(Builder &b, mx::RnnOp op, const Layer &layer, Value input) {
   if (getElementTypeOrSelf(input).isF32() && !layer.projection && !op.getLengths() &&
-      !op.getClipMin())
+      !op.getClipMin() && !targetsCuda(op))
     return b
         .create<nn::RnnOp>(nn::tensorType(shapeOf(op.getOutput()), b.getF32Type()),
                            ValueRange(layer.states).getTypes(), cellOf(op.getMode()), input,

@@ -1,6 +1,10 @@
 #include "compiler/scalar/Expansions.h"
 
+#include "compiler/scalar/Expand.h"
+
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Math/Transforms/Passes.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 
@@ -53,7 +57,14 @@ Scalar expandIterative(nn::IterativeOp op, ArrayRef<Scalar> x) {
   llvm_unreachable("all kinds are covered");
 }
 
-} // namespace
+/// Without a fused multiply-add, MLIR's polynomial levels off just short of 1.
+void saturate(math::TanhOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op->getNextNode());
+  nn::Body body(builder, 0);
+  Scalar x(body, op.getOperand());
+  Value saturated = select(abs(x) > 9, copySign(1, x), Scalar(body, op));
+  op.getResult().replaceAllUsesExcept(saturated, saturated.getDefiningOp());
+}
 
 void populateExpansionPatterns(RewritePatternSet &patterns) {
   // MLIR's own polynomials serve in f32.
@@ -78,6 +89,30 @@ void populateExpansionPatterns(RewritePatternSet &patterns) {
   patterns.add<Expand<arith::RemFOp>>(patterns.getContext(), [](arith::RemFOp, ArrayRef<Scalar> x) {
     return expandRemainder(x[0], x[1]);
   });
+}
+
+} // namespace
+
+LogicalResult expandFunctions(Operation *root, RewritePatternSet patterns) {
+  populateExpansionPatterns(patterns);
+  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+
+  root->walk([](math::TanhOp op) {
+    if (getElementTypeOrSelf(op).isF32())
+      saturate(op);
+  });
+
+  // Few ops need it, and the greedy driver is slow over the thousands that do not.
+  SmallVector<Operation *> ops;
+  root->walk([&](Operation *op) {
+    if (isa<math::MathDialect>(op->getDialect()) ||
+        isa<nn::IterativeOp, arith::RemFOp, arith::ExtFOp, arith::TruncFOp, arith::FloorDivSIOp,
+            arith::CeilDivSIOp, arith::CeilDivUIOp>(op))
+      ops.push_back(op);
+  });
+  GreedyRewriteConfig config;
+  config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps).enableFolding(false);
+  return applyOpPatternsGreedily(ops, std::move(patterns), config);
 }
 
 } // namespace remx::scalar

@@ -7,12 +7,7 @@
 
 #include "compiler/scalar/Scalar.h"
 
-#include "mlir/IR/PatternMatch.h"
-
 namespace remx::scalar {
-
-/// What is left of `math` is rounding, roots, signs and multiply-adds.
-void populateExpansionPatterns(mlir::RewritePatternSet &patterns);
 
 // Division.cpp
 Scalar expandRemainder(Scalar a, Scalar b);

@@ -1,10 +1,10 @@
 find_package(LibArchive REQUIRED)
 
 remx_mlir_library(remx_jit
-  SOURCES Archive.cpp Compilation.cpp Diagnostics.cpp Digest.cpp DiskCache.cpp Inspect.cpp
+  SOURCES Archive.cpp Compilation.cpp Diagnostics.cpp Digest.cpp Inspect.cpp
           Layers.cpp Listing.cpp Locate.cpp Locks.cpp Model.cpp ModelFile.cpp Options.cpp
           Session.cpp Signature.cpp Source.cpp
-  LINK remx_importer remx_pipeline remx_runtime LibArchive::LibArchive)
+  LINK remx_importer remx_pipeline remx_format remx_runtime LibArchive::LibArchive)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 target_include_directories(remx_jit SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(remx_jit PRIVATE ${XXHASH_LIBRARY})

@@ -2,6 +2,7 @@
 
 #include "frontends/arrays/Convert.h"
 #include "frontends/jit/Locks.h"
+#include "runtime/format/DeviceName.h"
 
 #include <fmt/ranges.h>
 
@@ -41,7 +42,7 @@ arrays::StridedView checkedView(const remx_input &input, const std::string &name
 
 } // namespace
 
-Model::Model(Located files, const Options &options) {
+Model::Model(Located files, const Options &options) : device(options.device.value_or(REMX_CPU)) {
   if (auto *checkpoint = std::get_if<Checkpoint>(&files))
     openSession(std::move(*checkpoint), options);
   else
@@ -66,6 +67,8 @@ void Model::openModule(const ModelFile &file, const Options &options) {
   requireOptionsFitModule(options, file.name());
   module = withErrorSource(file.name(),
                            [&] { return Module::load(file.data().bytes, file.data().owner); });
+  if (options.device)
+    withErrorSource(file.name(), [&] { format::requireDeviceFits(device, module->isForCuda()); });
   for (const remx_tensor_info &input : module->inputs()) {
     inputs.push_back({input.name, static_cast<format::DType>(input.dtype),
                       std::vector<std::string>(input.shape, input.shape + input.rank)});
@@ -122,7 +125,10 @@ void Model::run(const runtime::InputList &given, std::span<remx_tensor *> output
   if (given.size() != inputs.size())
     throwError(REMX_ERROR_INPUT, "the model's inputs are {}, but it was given {}",
                fmt::join(inputNames, ", "), given.size());
-  if (options && runtime::checkedDescriptor(options, "options").step_seconds)
+  remx_run_options settings = runtime::runOptionsOf(options);
+  if (settings.device == REMX_CPU)
+    settings.device = device;
+  if (settings.step_seconds)
     throwError(REMX_ERROR_ARGUMENT, "only a module can be profiled; see remx_model_module");
 
   llvm::SmallVector<remx_input, 4> ready;
@@ -130,12 +136,15 @@ void Model::run(const runtime::InputList &given, std::span<remx_tensor *> output
   for (auto [index, input] : llvm::enumerate(inputs)) {
     remx_input &next = ready.emplace_back(given[index]);
     arrays::StridedView view = checkedView(next, input.name);
+    if (view.type != input.type && next.device != REMX_CPU)
+      throwError(REMX_ERROR_INPUT, "input '{}' is on a GPU, so it must be {} and not {}",
+                 input.name, format::dtypeName(input.type), format::dtypeName(view.type));
     if (view.type != input.type)
       next.data = converted.emplace_back(arrays::convert(view, input.type)).data.bytes.data();
     next.struct_size = sizeof next;
     next.dtype = static_cast<remx_dtype>(input.type);
   }
-  Call call{ready, outputs, options};
+  Call call{ready, outputs, &settings};
   if (session)
     session->run(call);
   else

@@ -36,6 +36,7 @@ private:
   std::optional<Session> session;
   std::optional<Module> module;
 
+  remx_device device;
   std::vector<Input> inputs;
   std::vector<std::string> inputNames, outputNames;
   std::vector<const char *> outputPointers;

@@ -1,8 +1,10 @@
 #include "frontends/jit/Options.h"
 
+#include "compiler/Device.h"
 #include "frontends/jit/Expected.h"
 #include "runtime/core/Descriptors.h"
 #include "runtime/format/DType.h"
+#include "runtime/format/DeviceName.h"
 
 #include <fmt/ranges.h>
 
@@ -41,12 +43,14 @@ Hints::value_type parseHint(const std::string &text) {
   return {name, value};
 }
 
-void checkDevice(llvm::StringRef device) {
-  if (device == "cuda" || device.starts_with("cuda:"))
-    throwError(REMX_ERROR_UNSUPPORTED, "device '{}' is not supported by this build; use cpu",
-               device.str());
-  if (device != "cpu")
-    throwError(REMX_ERROR_ARGUMENT, "'{}' is not a device; use cpu", device.str());
+void chooseDevice(const remx_model_options &given, Options &options) {
+  options.device = format::parseDevice(given.device);
+  bool isGpu = options.device != REMX_CPU;
+  if (given.target && isGpu != (options.compile.target == cudaTargetName))
+    throwError(REMX_ERROR_ARGUMENT, "the target {} is not for the device {}", given.target,
+               given.device);
+  if (isGpu)
+    options.compile.target = cudaTargetName;
 }
 
 void parseCompileOptions(const remx_model_options &given, CompileOptions &options) {
@@ -78,8 +82,6 @@ Options parseOptions(const remx_model_options *given) {
   given = &whole;
   if (given->params && given->epoch)
     throwError(REMX_ERROR_ARGUMENT, "both params and epoch choose the weights; give only one");
-  if (given->device)
-    checkDevice(given->device);
 
   if (given->params)
     options.params.path = given->params;
@@ -96,6 +98,8 @@ Options parseOptions(const remx_model_options *given) {
     options.hints.insert(parseHint(text));
 
   parseCompileOptions(*given, options.compile);
+  if (given->device)
+    chooseDevice(*given, options);
   void *context = given->context;
   if (auto *tell = given->notice)
     options.notice = [=](const std::string &message) { tell(context, message.c_str()); };
@@ -114,7 +118,8 @@ void requireOptionsFitModule(const Options &options, const std::string &moduleNa
       {"outputs", !options.outputs.empty()},
       {"dtypes", !options.types.empty()},
       {"sparse inputs", !options.sparse.empty()},
-      {"target", options.compile.target != defaults.target},
+      {"target",
+       options.compile.target != defaults.target && options.device.value_or(REMX_CPU) == REMX_CPU},
       {"libraries", options.compile.libraries != defaults.libraries},
       {"precision", options.compile.precision != defaults.precision}};
   for (auto [name, isGiven] : given)

@@ -30,6 +30,8 @@ struct Options {
   std::vector<mxnet::NamedShape> shapes;
   std::vector<NamedType> types;
   Hints hints;
+  /// Absent unless the caller named one.
+  std::optional<remx_device> device;
   CompileOptions compile;
   /// Called when a compile ends, however it ends.
   std::function<void()> finished = [] {};

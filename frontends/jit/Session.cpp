@@ -119,11 +119,12 @@ std::shared_ptr<const Module> Session::obtain(const Signature &signature) {
 }
 
 std::shared_ptr<const Module> Session::findCached(const Signature &signature) {
-  std::optional<Module> module = cache.isEnabled() ? cache.find(cacheKey(signature)) : std::nullopt;
-  if (!module)
+  auto file = cache.isEnabled() ? cache.find(cacheKey(signature)) : std::nullopt;
+  remx_module *module = nullptr;
+  if (!file || remx_module_load_file(file->c_str(), &module) != REMX_OK)
     return nullptr;
   ++hitCount;
-  return std::make_shared<const Module>(std::move(*module));
+  return std::make_shared<const Module>(module);
 }
 
 std::shared_ptr<const Module> Session::compile(const Signature &signature) {

@@ -63,7 +63,7 @@ private:
   std::string cacheKey(const Signature &signature);
 
   Options options;
-  DiskCache cache = DiskCache::fromEnvironment();
+  format::DiskCache cache = format::DiskCache::fromEnvironment();
   Source model;
   /// Hashing reads all the weights, so it is done once, when first needed.
   std::string modelDigest;

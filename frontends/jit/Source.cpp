@@ -38,7 +38,7 @@ std::vector<std::string> declaredInputs(const Options &options) {
 
 } // namespace
 
-Source::Source(Checkpoint files, const Options &options, const DiskCache &cache)
+Source::Source(Checkpoint files, const Options &options, const format::DiskCache &cache)
     : checkpoint(std::move(files)), hints(options.hints) {
   if (checkpoint.epoch && !options.params.epoch && options.params.path.empty())
     options.notice(fmt::format("using epoch {}, {}", *checkpoint.epoch, checkpoint.params->name()));
@@ -52,9 +52,9 @@ Source::Source(Checkpoint files, const Options &options, const DiskCache &cache)
   applyOptions(options);
 }
 
-void Source::checkSupport(const DiskCache &cache) {
+void Source::checkSupport(const format::DiskCache &cache) {
   std::string key = digest(compilerDigest() + graphDigest);
-  if (cache.contains(key))
+  if (cache.find(key))
     return;
   unsupportedReport = llvm::toString(mxnet::checkSupported(cutGraph));
   if (unsupportedReport.empty())

@@ -1,10 +1,11 @@
 // A model as the compiler reads it: the graph cut at its outputs, its inputs, and its weights.
 #pragma once
 
-#include "frontends/jit/DiskCache.h"
 #include "frontends/jit/Locate.h"
 #include "frontends/jit/Signature.h"
 #include "frontends/mxnet/Import.h"
+#include "runtime/format/DiskCache.h"
+#include "runtime/include/remx/runtime.hpp"
 
 namespace remx::jit {
 
@@ -14,7 +15,7 @@ public:
   /// Throws if the graph cannot be read or the options do not fit it. What only stops a compile is
   /// recorded instead, so that such a model can still be inspected. `cache` remembers which graphs
   /// are supported, since finding out takes an MLIR context.
-  Source(Checkpoint files, const Options &options, const DiskCache &cache = {});
+  Source(Checkpoint files, const Options &options, const format::DiskCache &cache = {});
 
   const Checkpoint &files() const { return checkpoint; }
   const mxnet::Graph &graph() const { return cutGraph; }
@@ -42,7 +43,7 @@ public:
   std::string computeDigest() const;
 
 private:
-  void checkSupport(const DiskCache &cache);
+  void checkSupport(const format::DiskCache &cache);
   void findInputs(const Options &options);
   void applyStoredShapes();
   void applyOptions(const Options &options);

@@ -24,7 +24,8 @@ nb::list Callable::run(const nb::tuple &positional, const nb::dict &named) const
   }
   nb::list outputs;
   for (Tensor &tensor : tensors)
-    outputs.append(toNumPy(std::move(tensor)));
+    outputs.append(tensor.device() == REMX_CPU ? toNumPy(std::move(tensor))
+                                               : toDlpack(std::move(tensor)));
   return outputs;
 }
 

@@ -64,6 +64,12 @@ nb::object newArray(DType type, std::span<const int64_t> shape, void *data) {
   return array;
 }
 
+/// Takes the tensor over.
+nb::capsule ownerOf(Tensor &tensor) {
+  return {tensor.release(),
+          [](void *held) noexcept { remx_tensor_free(static_cast<remx_tensor *>(held)); }};
+}
+
 } // namespace
 
 void importNumPy() {
@@ -111,8 +117,13 @@ arrays::Array Argument::toArray() const {
 bool Argument::borrowFromDlpack(nb::handle value, std::string_view name) {
   if (!nb::hasattr(value, "__dlpack__") || !nb::try_cast(value, dlpackOwner))
     return false;
-  if (dlpackOwner.device_type() != nb::device::cpu::value)
-    throwError(REMX_ERROR_INPUT, "input '{}' is not in the CPU's memory", name);
+  // Without a stream, `__dlpack__` makes the data ready on the legacy default one, as a run
+  // expects.
+  if (dlpackOwner.device_type() == nb::device::cuda::value)
+    device = REMX_GPU(dlpackOwner.device_id());
+  else if (dlpackOwner.device_type() != nb::device::cpu::value)
+    throwError(REMX_ERROR_INPUT, "input '{}' is in the memory of neither the CPU nor a CUDA GPU",
+               name);
   elementType = findType(&TypeNames::dlpackCode, static_cast<Code>(dlpackOwner.dtype().code),
                          dlpackOwner.itemsize(), name);
   data = dlpackOwner.data();
@@ -120,6 +131,8 @@ bool Argument::borrowFromDlpack(nb::handle value, std::string_view name) {
     shape.push_back(static_cast<int64_t>(dlpackOwner.shape(axis)));
     strides.push_back(dlpackOwner.stride(axis) * static_cast<int64_t>(dlpackOwner.itemsize()));
   }
+  if (device != REMX_CPU && !arrays::isDense({elementType, data, shape, strides}))
+    throwError(REMX_ERROR_INPUT, "input '{}' is on a GPU, so it must be contiguous", name);
   return true;
 }
 
@@ -146,8 +159,11 @@ remx_input Argument::prepare(DType type) {
   if (gathered.csr)
     return arrays::asInput(gathered);
   arrays::StridedView view{elementType, data, shape, strides};
-  if (arrays::isDense(view))
-    return makeInput(static_cast<remx_dtype>(elementType), shape, data);
+  if (arrays::isDense(view)) {
+    remx_input input = makeInput(static_cast<remx_dtype>(elementType), shape, data);
+    input.device = device;
+    return input;
+  }
   gathered = arrays::convert(view, type);
   return makeInput(static_cast<remx_dtype>(type), shape, gathered.data.bytes.data());
 }
@@ -157,12 +173,20 @@ nb::object toNumPy(Tensor tensor) {
   if (type == DType::BF16)
     return toNumPy({type, tensor.bytes().data(), tensor.shape()});
   nb::object array = newArray(type, tensor.shape(), tensor.bytes().data());
-  nb::capsule owner(tensor.release(), [](void *held) noexcept {
-    remx_tensor_free(static_cast<remx_tensor *>(held));
-  });
-  if (PyArray_SetBaseObject(asArray(array), owner.release().ptr()) < 0)
+  if (PyArray_SetBaseObject(asArray(array), ownerOf(tensor).release().ptr()) < 0)
     nb::raise_python_error();
   return array;
+}
+
+nb::object toDlpack(Tensor tensor) {
+  std::vector<size_t> shape(tensor.shape().begin(), tensor.shape().end());
+  nb::dlpack::dtype type{static_cast<uint8_t>(types[tensor.dtype()].dlpackCode),
+                         static_cast<uint8_t>(8 * remx_dtype_size(tensor.dtype())), 1};
+  void *data = tensor.bytes().data();
+  auto number = static_cast<int>(tensor.device() - REMX_GPU(0));
+  return nb::ndarray<nb::array_api>(data, shape.size(), shape.data(), ownerOf(tensor), nullptr,
+                                    type, nb::device::cuda::value, number)
+      .cast(nb::rv_policy::reference);
 }
 
 nb::object toNumPy(const arrays::StridedView &view) {

@@ -33,6 +33,7 @@ private:
   nanobind::ndarray<nanobind::ro> dlpackOwner;
   arrays::DType elementType{};
   const void *data = nullptr;
+  remx_device device = REMX_CPU;
   /// Copies, since another thread may reshape the array meanwhile. Strides are in bytes.
   std::vector<int64_t> shape, strides;
   /// The vectors of a sparse matrix, which `gathered` then is.
@@ -43,7 +44,10 @@ private:
 /// An array that takes over the tensor's memory. NumPy lacks bfloat16, so that becomes float32.
 nanobind::object toNumPy(Tensor tensor);
 
-/// The same, as a copy.
+/// The same for a tensor on a GPU, as an object with `__dlpack__`.
+nanobind::object toDlpack(Tensor tensor);
+
+/// A NumPy array that is a copy.
 nanobind::object toNumPy(const arrays::StridedView &view);
 
 } // namespace remx::python

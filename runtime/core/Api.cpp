@@ -94,6 +94,7 @@ int32_t remx_tensor_rank(const remx_tensor *tensor) {
 const int64_t *remx_tensor_shape(const remx_tensor *tensor) { return tensor->shape.data(); }
 void *remx_tensor_data(const remx_tensor *tensor) { return tensor->data.data(); }
 size_t remx_tensor_byte_size(const remx_tensor *tensor) { return tensor->data.size(); }
+remx_device remx_tensor_device(const remx_tensor *tensor) { return tensor->device; }
 void remx_tensor_free(remx_tensor *tensor) { remx_tensor::destroy(tensor); }
 
 remx_status remx_module_load_file(const char *path, remx_module **module) {
@@ -187,6 +188,6 @@ remx_status remx_module_run(const remx_module *module, const remx_input *inputs,
     if (outputCount > 0)
       std::fill_n(&required(outputs, "outputs"), outputCount, nullptr);
     runModule(required(module, "module"), InputList(inputs, inputCount), {outputs, outputCount},
-              options ? checkedDescriptor(options, "options") : remx_run_options{});
+              runOptionsOf(options));
   });
 }

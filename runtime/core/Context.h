@@ -2,11 +2,13 @@
 #pragma once
 
 #include "runtime/core/Buffer.h"
+#include "runtime/core/DevicePlugin.h"
 #include "runtime/core/Plugin.h"
 #include "runtime/format/Pages.h"
 
 #include <array>
 #include <atomic>
+#include <map>
 #include <vector>
 
 namespace remx::runtime {
@@ -21,6 +23,7 @@ struct Context {
   std::vector<abi::Input> inputs;
   std::vector<const abi::Input *> inputPointers;
   std::unique_ptr<plugin::Session> session;
+  std::map<remx_device, std::unique_ptr<plugin::DeviceSession>> deviceSessions;
 };
 
 /// A module's idle contexts. They belong to no thread, so their number follows the runs in progress

@@ -38,6 +38,14 @@ Descriptor widenDescriptor(const Descriptor *pointer, size_t size) {
   return whole;
 }
 
+/// `options` may be null.
+inline remx_run_options runOptionsOf(const remx_run_options *options) {
+  if (!options)
+    return {sizeof(remx_run_options)};
+  checkedDescriptor(options, "options", offsetof(remx_run_options, device));
+  return widenDescriptor(options, options->struct_size);
+}
+
 /// The caller's inputs, which are as far apart as the first one says.
 class InputList {
 public:

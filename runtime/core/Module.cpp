@@ -25,7 +25,9 @@ LoadedModule::LoadedModule(format::Blob bytes)
   code = Pages::allocate(view.code.size() + format::slackBytes);
   std::ranges::copy(view.code, code.data());
   code.makeExecutable();
+  checkLibraries(view.manifest);
   openedLibrary = openLibrary(view.manifest);
+  openedDevice = openDevice(view.manifest, view.weights);
 }
 
 } // namespace remx::runtime

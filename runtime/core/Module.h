@@ -20,6 +20,8 @@ public:
   abi::Entry entry() const { return reinterpret_cast<abi::Entry>(code.data()); }
   /// Null unless the module calls one.
   plugin::Library *library() const { return openedLibrary.get(); }
+  /// Null unless the module is for a GPU.
+  plugin::DeviceModule *device() const { return openedDevice.get(); }
   ContextPool &contexts() const { return idleContexts; }
   /// Only a module that was loaded with guard pages pays for reading the environment on each run.
   format::Fence fence() const { return fenced ? format::requestedFence() : format::Fence::None; }
@@ -30,6 +32,7 @@ private:
   format::Pages code;
   bool fenced = format::requestedFence() != format::Fence::None;
   std::unique_ptr<plugin::Library> openedLibrary;
+  std::unique_ptr<plugin::DeviceModule> openedDevice;
   /// Last, so that the contexts' sessions end before their library does.
   mutable ContextPool idleContexts;
 };

@@ -2,6 +2,7 @@
 
 #include "runtime/format/Error.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include <dlfcn.h>
@@ -19,24 +20,47 @@ static std::filesystem::path findRuntimeFolder() {
 // Found at load, because the runtime's path may be relative to a working directory that changes.
 static const std::filesystem::path runtimeFolder = findRuntimeFolder();
 
-std::unique_ptr<plugin::Library> openLibrary(const format::Manifest &manifest) {
-  if (manifest.libraries.empty())
-    return nullptr;
-  for (const std::string &name : manifest.libraries)
-    if (name != "onednn")
-      throwError(REMX_ERROR_UNSUPPORTED,
-                 "the module calls the library '{}', which this runtime does not know", name);
+static bool lists(const format::Manifest &manifest, std::string_view library) {
+  return std::ranges::count(manifest.libraries, library) > 0;
+}
 
+static void *findEntry(const char *file, const char *symbol, const char *title,
+                       const char *remedy) {
   // Never closed: a plug-in registers handlers for fork and for thread exit.
-  void *handle = dlopen((runtimeFolder / "libremx_onednn.so").c_str(), RTLD_NOW | RTLD_LOCAL);
-  void *entry = handle ? dlsym(handle, "remx_plugin_open_1") : nullptr;
+  void *handle = dlopen((runtimeFolder / file).c_str(), RTLD_NOW | RTLD_LOCAL);
+  void *entry = handle ? dlsym(handle, symbol) : nullptr;
   if (!entry)
     throwError(REMX_ERROR_UNSUPPORTED,
-               "the module calls oneDNN, whose plug-in cannot be loaded ({}); install it beside "
-               "the runtime, or compile with --libraries none",
-               dlerror());
+               "the module calls {}, whose plug-in cannot be loaded ({}); install it beside the "
+               "runtime, or compile with {}",
+               title, dlerror(), remedy);
+  return entry;
+}
+
+void checkLibraries(const format::Manifest &manifest) {
+  for (const std::string &name : manifest.libraries)
+    if (name != "onednn" && name != "cuda")
+      throwError(REMX_ERROR_UNSUPPORTED,
+                 "the module calls the library '{}', which this runtime does not know", name);
+}
+
+std::unique_ptr<plugin::Library> openLibrary(const format::Manifest &manifest) {
+  if (!lists(manifest, "onednn"))
+    return nullptr;
+  void *entry = findEntry("libremx_onednn.so", "remx_plugin_open_1", "oneDNN", "--libraries none");
   return std::unique_ptr<plugin::Library>(
       reinterpret_cast<decltype(&remx_plugin_open_1)>(entry)(manifest.steps.size()));
+}
+
+std::unique_ptr<plugin::DeviceModule> openDevice(const format::Manifest &manifest,
+                                                 std::span<const std::byte> weights) {
+  if (!lists(manifest, "cuda"))
+    return nullptr;
+  void *entry =
+      findEntry("libremx_cuda.so", "remx_device_plugin_open_1", "CUDA", "another --target");
+  return std::unique_ptr<plugin::DeviceModule>(
+      reinterpret_cast<decltype(&remx_device_plugin_open_1)>(entry)(weights.data(),
+                                                                    weights.size()));
 }
 
 } // namespace remx::runtime

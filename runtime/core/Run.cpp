@@ -1,6 +1,7 @@
 #include "runtime/core/Run.h"
 
 #include "runtime/core/CustomCall.h"
+#include "runtime/core/DeviceRun.h"
 #include "runtime/core/FloatMode.h"
 #include "runtime/core/Inputs.h"
 #include "runtime/core/Seed.h"
@@ -68,27 +69,37 @@ struct abi::Run final : plugin::Host {
 
   ~Run() {
     releasePool();
+    device.reset();
     context->buffers.clear();
     module.contexts().give(std::move(context));
   }
 
-  void execute() {
+  void execute(remx_device place) {
     bindInputs(module.manifest(), inputs, *context);
 
-    if (isFenced())
+    const void *weights = module.weights().data();
+    if (place != REMX_CPU) {
+      device.emplace(module, *context, place).moveInputs(inputs);
+      weights = device->session.weights();
+    } else if (isFenced()) {
       fenceInputs();
+    }
 
     floatMode.emplace();
-    int64_t result =
-        module.entry()(&table, this, context->inputPointers.data(), module.weights().data());
-    if (result == 0 && !failure && std::ranges::count(outputs, nullptr) == 0)
-      return;
-
-    for (remx_tensor *&output : outputs)
-      remx_tensor::destroy(std::exchange(output, nullptr));
-    if (failure)
-      std::rethrow_exception(failure);
-    throwError(REMX_ERROR_INTERNAL, "the module stopped without making its outputs");
+    int64_t result = module.entry()(&table, this, context->inputPointers.data(), weights);
+    try {
+      if (failure)
+        std::rethrow_exception(failure);
+      if (result != 0 || std::ranges::count(outputs, nullptr) > 0)
+        throwError(REMX_ERROR_INTERNAL, "the module stopped without making its outputs");
+      if (device)
+        device->deliver(outputs);
+    } catch (...) {
+      device.reset(); // A copy to an output may still be queued.
+      for (remx_tensor *&output : outputs)
+        remx_tensor::destroy(std::exchange(output, nullptr));
+      throw;
+    }
   }
 
 private:
@@ -109,6 +120,9 @@ private:
   }
 
   void *reserve(int64_t arenaBytes, int64_t scratchBytesPerThread) {
+    // What such a module runs on the host needs no scratch memory.
+    if (device)
+      return allocate(arenaBytes);
     if (isFenced()) {
       const format::FencedBlocks &blocks = allocateFenced(scratchBytesPerThread, threads);
       scratch = blocks.data();
@@ -127,12 +141,16 @@ private:
   }
 
   void *allocate(int64_t bytes) {
+    if (device)
+      return device->session.allocate(checkedSize(bytes));
     return isFenced() ? allocateFenced(bytes).data()
                       : context->buffers.emplace_back(checkedSize(bytes)).data();
   }
 
   void *allocateOutput(int64_t index, const int64_t *shape) {
     const format::TensorInfo &info = module.manifest().outputs.at(index);
+    if (device)
+      return device->addOutput(index, {shape, info.shape.size()}, outputs[index]);
     remx_tensor *tensor = remx_tensor::create(info.type, {shape, info.shape.size()});
     remx_tensor::destroy(std::exchange(outputs[index], tensor));
     if (isFenced()) {
@@ -177,6 +195,43 @@ private:
 
   int64_t drawKey(uint64_t *key) {
     *key = nextKey();
+    return 0;
+  }
+
+  DeviceRun &onDevice() {
+    if (!device)
+      throwError(REMX_ERROR_INTERNAL, "the module uses a GPU, but its manifest does not say so");
+    return *device;
+  }
+
+  int64_t loadDeviceKernels(const char *source) {
+    // NVRTC folds constants in the thread's own mode.
+    floatMode.reset();
+    onDevice().session.loadKernels(source);
+    floatMode.emplace();
+    return 0;
+  }
+
+  int64_t launchOnDevice(int64_t step, const char *name, const int64_t *frame, int64_t words,
+                         int64_t blocks, int64_t blockThreads, int64_t sharedBytes) {
+    plugin::DeviceSession &session = onDevice().session;
+    if (stepSeconds)
+      session.wait();
+    Stopwatch stopwatch(secondsOf(step));
+    if (blocks > 0)
+      session.launch(
+          {size_t(step), name, {frame, size_t(words)}, blocks, blockThreads, sharedBytes});
+    if (stepSeconds)
+      session.wait();
+    return 0;
+  }
+
+  void *copyToHost(int64_t slot, const void *source, int64_t bytes) {
+    return onDevice().copyToHost(slot, source, checkedSize(bytes));
+  }
+
+  int64_t copyToDevice(void *target, const void *source, int64_t bytes) {
+    onDevice().session.copyToDevice(target, source, bytes);
     return 0;
   }
 
@@ -231,6 +286,7 @@ private:
   int threads;
   double *stepSeconds;
   std::unique_ptr<Context> context;
+  std::optional<DeviceRun> device;
   format::Fence fence = module.fence();
   std::vector<format::FencedBlocks> fenced;
   std::byte *scratch = nullptr;
@@ -250,6 +306,11 @@ constinit const abi::HostTable abi::Run::table = {
     .reject = guarded<&Run::reject, int64_t>,
     .callCustom = guarded<&Run::callCustom, int64_t, int64_t, const int64_t *>,
     .drawKey = guarded<&Run::drawKey, uint64_t *>,
+    .loadDeviceKernels = guarded<&Run::loadDeviceKernels, const char *>,
+    .launchOnDevice = guarded<&Run::launchOnDevice, int64_t, const char *, const int64_t *, int64_t,
+                              int64_t, int64_t, int64_t>,
+    .copyToHost = guarded<&Run::copyToHost, int64_t, const void *, int64_t>,
+    .copyToDevice = guarded<&Run::copyToDevice, void *, const void *, int64_t>,
 };
 
 void runtime::runModule(const LoadedModule &module, const InputList &inputs,
@@ -263,7 +324,8 @@ void runtime::runModule(const LoadedModule &module, const InputList &inputs,
     throwError(REMX_ERROR_ARGUMENT, "the thread count is {}, and must be from 0 to {}",
                options.threads, ThreadPool::maxThreads);
   int threads = options.threads > 0 ? options.threads : ThreadPool::get().defaultThreads();
-  abi::Run(module, inputs, outputs, threads, options.step_seconds).execute();
+  remx_device place = chooseDevice(module, inputs, options.device);
+  abi::Run(module, inputs, outputs, threads, options.step_seconds).execute(place);
 }
 
 } // namespace remx

@@ -4,12 +4,16 @@
 #include "runtime/core/Buffer.h"
 #include "runtime/format/Fence.h"
 #include "runtime/format/Manifest.h"
+#include "runtime/include/remx/runtime.h"
 
+#include <memory>
 #include <span>
 
 /// Lives at the start of its own buffer, before its shape and data, so it costs one allocation.
 struct remx_tensor {
-  static remx_tensor *create(remx::format::DType type, std::span<const int64_t> shape);
+  /// On a GPU, `data` has only its size until the caller gives it `deviceMemory`.
+  static remx_tensor *create(remx::format::DType type, std::span<const int64_t> shape,
+                             remx_device device = REMX_CPU);
   static void destroy(remx_tensor *tensor) noexcept;
 
   remx::runtime::Buffer storage;
@@ -18,4 +22,6 @@ struct remx_tensor {
   std::span<std::byte> data;
   /// Holds the data instead, in a run with guard pages.
   remx::format::FencedBlocks fenced;
+  remx_device device = REMX_CPU;
+  std::shared_ptr<void> deviceMemory;
 };

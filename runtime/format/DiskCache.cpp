@@ -1,24 +1,27 @@
-#include "frontends/jit/DiskCache.h"
+#include "runtime/format/DiskCache.h"
 
 #include "runtime/format/File.h"
 
-#include "llvm/ADT/SmallString.h"
-#include "llvm/Support/Path.h"
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <vector>
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace remx::jit {
+namespace remx::format {
 
 namespace fs = std::filesystem;
 
 DiskCache DiskCache::fromEnvironment() {
   fs::path root;
-  llvm::SmallString<128> userCaches;
   if (const char *chosen = std::getenv("REMX_CACHE_DIR"))
     root = chosen;
-  else if (llvm::sys::path::cache_directory(userCaches))
-    root = fs::path(userCaches.c_str()) / "remx";
+  else if (const char *caches = std::getenv("XDG_CACHE_HOME"))
+    root = fs::path(caches) / "remx";
+  else if (const char *home = std::getenv("HOME"))
+    root = fs::path(home) / ".cache/remx";
 
   DiskCache cache;
   std::error_code ignored;
@@ -26,39 +29,34 @@ DiskCache DiskCache::fromEnvironment() {
   if (!root.empty())
     cache.folder = fs::absolute(root / "remx-modules", ignored);
   uint32_t mebibytes = 0;
-  if (!llvm::StringRef(std::getenv("REMX_CACHE_SIZE")).getAsInteger(10, mebibytes))
-    cache.capacity = uint64_t{mebibytes} << 20;
+  if (const char *size = std::getenv("REMX_CACHE_SIZE"))
+    if (auto [end, error] = std::from_chars(size, size + std::strlen(size), mebibytes);
+        error == std::errc() && !*end)
+      cache.capacity = uint64_t{mebibytes} << 20;
   return cache;
 }
 
-std::optional<Module> DiskCache::find(const std::string &key) const {
-  remx_module *module = nullptr;
-  if (!contains(key) || remx_module_load_file(entryPath(key).c_str(), &module) != REMX_OK)
-    return std::nullopt;
-  return Module(module);
-}
-
-bool DiskCache::contains(const std::string &key) const {
+std::optional<fs::path> DiskCache::find(const std::string &key) const {
   if (!isPrivate())
-    return false;
+    return std::nullopt;
   // Access times are often not kept, so the modification time records the last use.
   std::error_code ignored;
   fs::last_write_time(entryPath(key), fs::file_time_type::clock::now(), ignored);
-  return fs::exists(entryPath(key), ignored);
+  return fs::exists(entryPath(key), ignored) ? std::optional(entryPath(key)) : std::nullopt;
 }
 
-void DiskCache::store(const std::string &key, std::span<const std::byte> module) const {
-  if (!isEnabled() || module.size() > capacity)
+void DiskCache::store(const std::string &key, std::span<const std::byte> bytes) const {
+  if (!isEnabled() || bytes.size() > capacity)
     return;
   try {
     fs::create_directories(folder.parent_path());
     mkdir(folder.c_str(), S_IRWXU);
     if (!isPrivate())
       return;
-    shrinkTo(capacity - module.size());
-    format::writeFileAtomically(entryPath(key), module);
+    shrinkTo(capacity - bytes.size());
+    writeFileAtomically(entryPath(key), bytes);
   } catch (const std::runtime_error &) { // NOLINT(bugprone-empty-catch)
-    // The disk is read-only or full. The caller has the module, and only a later load is slower.
+    // The disk is read-only or full. The caller has the code, and only a later load is slower.
   }
 }
 
@@ -92,4 +90,4 @@ void DiskCache::shrinkTo(uint64_t bytes) const {
       fs::remove(entry.path, ignored);
 }
 
-} // namespace remx::jit
+} // namespace remx::format

@@ -1,15 +1,16 @@
-// Compiled modules on disk, shared by all of a user's processes.
+// Compiled code on disk, shared by all of a user's processes.
 //
-// It needs no locks: an entry appears by an atomic rename, the loader checks its checksum, and a
+// It needs no locks: an entry appears by an atomic rename, its reader checks a checksum, and a
 // mapped entry outlives its deletion. Nothing here fails: a cache that cannot be used is a miss.
 #pragma once
 
-#include "runtime/include/remx/runtime.hpp"
-
+#include <cstdint>
+#include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 
-namespace remx::jit {
+namespace remx::format {
 
 class DiskCache {
 public:
@@ -18,13 +19,11 @@ public:
 
   bool isEnabled() const { return !folder.empty(); }
 
-  std::optional<Module> find(const std::string &key) const;
+  /// The file of the entry, if there is one. It may be empty, to record that a check passed.
+  std::optional<std::filesystem::path> find(const std::string &key) const;
 
   /// Evicts the least recently used entries to make room.
-  void store(const std::string &key, std::span<const std::byte> module) const;
-
-  /// Whether anything is stored under `key`. An empty entry can record that a check passed.
-  bool contains(const std::string &key) const;
+  void store(const std::string &key, std::span<const std::byte> bytes) const;
 
 private:
   std::filesystem::path entryPath(const std::string &key) const;
@@ -36,4 +35,4 @@ private:
   uint64_t capacity = uint64_t{4} << 30;
 };
 
-} // namespace remx::jit
+} // namespace remx::format

@@ -8,6 +8,7 @@ import zlib
 import numpy as np
 import pytest
 
+import cuda_suite
 from numpy_graph import NumpyGraph
 from reference import catalog
 from reference.remote import start_oracle
@@ -17,6 +18,22 @@ from small_graph import SmallGraph
 
 def pytest_addoption(parser):
     parser.addoption("--seed", type=int, default=0, help="draws other random graphs and inputs")
+    parser.addoption("--device", default="cpu", help="runs the operators' tests there instead")
+
+
+def pytest_collection_modifyitems(config, items):
+    on_gpu = config.getoption("device") != "cpu"
+    items[:] = [item for item in items if cuda_suite.selects(item, on_gpu)]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def device(request):
+    """Makes the chosen device the default of `remx.load` and `remx.compile`."""
+    chosen = request.config.getoption("device")
+    with pytest.MonkeyPatch.context() as patch:
+        if chosen != "cpu":
+            cuda_suite.make_default(chosen, patch)
+        yield chosen
 
 
 @pytest.fixture(autouse=True)

@@ -136,6 +136,12 @@ def test_remainders_are_exact(graph, rng, dtype, target):
     np.testing.assert_array_equal(actual, np.mod(a, b))
 
 
+def test_tanh_levels_off_at_exactly_one(graph, target):
+    x = np.array([9.1, -12, 1e30, -np.inf], np.float32)
+    (actual,) = evaluate(graph, [sym.tanh(graph.input(1))], {"data": x}, target=target)
+    np.testing.assert_array_equal(actual, np.sign(x))
+
+
 def test_the_double_that_is_nearest_to_a_quarter_turn(graph):
     x = np.array([float(Fraction(6381956970095103) * 2**797)])
     (actual,) = evaluate(graph, [sym.cos(graph.input(1))], {"data": x})

@@ -161,7 +161,7 @@ def test_compiled_model_runs_without_being_saved(dense, rng):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"device": "cuda:1"}, "not supported by this build"),
+        ({"device": "cuda:x"}, "not a device"),
         ({"precision": "bf16"}, "not supported by this build"),
         ({"libraries": "mkl"}, "auto, onednn or none"),
         ({"dtypes": {"data": "complex64"}}, "not a type"),

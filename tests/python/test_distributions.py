@@ -283,7 +283,9 @@ def test_seed_decides_the_draws_on_any_threads(noisy):
             np.testing.assert_array_equal(drawn, expected)
 
 
-def test_unseeded_threads_and_their_forks_draw_their_own(noisy):
+def test_unseeded_threads_and_their_forks_draw_their_own(noisy, device):
+    if device != "cpu":
+        pytest.skip("CUDA cannot be used in a child that was forked after its first use")
     model = noisy.load(threads=1)
 
     def draw_around_a_fork():

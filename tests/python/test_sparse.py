@@ -203,7 +203,7 @@ def test_operators_on_a_sparse_input(oracle, tmp_path, rng, symbolic, stays_spar
         shapes = {"data": ("n", "k"), "rows": ("n", 4)}
         module = checkpoint.compile(tmp_path / "model.remx", shapes=shapes, sparse="data")
         algorithms = {step["algorithm"] for step in remx.inspect(module)["steps"]}
-        assert ("csr_expand_f32" not in algorithms) == stays_sparse
+        assert any("csr_expand_f32" in name for name in algorithms) != stays_sparse
         model = remx.load(module)
     for count in (6, 33)[: 1 + symbolic]:
         matrix, dense = random_matrix(rng, count), rng.standard_normal((count, 4), np.float32)

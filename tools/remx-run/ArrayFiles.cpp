@@ -79,7 +79,7 @@ Array asArray(Tensor tensor) {
 }
 
 std::vector<NamedArray> runModule(const Module &module, std::span<const NamedArray> given,
-                                  int threads) {
+                                  const RunOptions &options) {
   std::vector<remx_tensor_info> expected = module.inputs();
   std::vector<std::string> names;
   for (const remx_tensor_info &input : expected)
@@ -92,7 +92,7 @@ std::vector<NamedArray> runModule(const Module &module, std::span<const NamedArr
     inputs.push_back(asInput(ordered[i]));
   }
 
-  std::vector<Tensor> tensors = module.run(inputs, {.threads = threads});
+  std::vector<Tensor> tensors = module.run(inputs, options);
   std::vector<NamedArray> outputs;
   for (const remx_tensor_info &output : module.outputs())
     outputs.push_back({output.name, asArray(std::move(tensors[outputs.size()]))});

@@ -22,7 +22,8 @@ arrays::Array asArray(Tensor tensor);
 
 /// Orders `given`, converts it to the module's types and runs. The results have the outputs' names.
 std::vector<arrays::NamedArray> runModule(const Module &module,
-                                          std::span<const arrays::NamedArray> given, int threads);
+                                          std::span<const arrays::NamedArray> given,
+                                          const RunOptions &options);
 
 /// Renames the second "x" to "x_1", the third to "x_2", and so on, avoiding the other names.
 void makeNamesUnique(std::span<arrays::NamedArray> outputs);

@@ -1,4 +1,5 @@
 // remx-run: runs a compiled module with the runtime alone.
+#include "runtime/format/DeviceName.h"
 #include "tools/remx-run/ArrayFiles.h"
 #include "tools/remx-run/Summary.h"
 
@@ -11,7 +12,7 @@ namespace {
 enum ExitStatus { Done = 0, BadModelOrInput = 1, BadUsage = 2 };
 
 struct Options {
-  std::string module, output;
+  std::string module, output, device;
   std::vector<std::string> inputs;
   int threads = 0;
   bool json = false;
@@ -19,7 +20,12 @@ struct Options {
 
 void run(const Options &options) {
   Module module = Module::load(options.module);
-  auto outputs = tools::runModule(module, tools::loadInputs(options.inputs), options.threads);
+  RunOptions settings{.threads = options.threads};
+  if (!options.device.empty()) {
+    settings.device = format::parseDevice(options.device);
+    format::requireDeviceFits(settings.device, module.isForCuda());
+  }
+  auto outputs = tools::runModule(module, tools::loadInputs(options.inputs), settings);
   tools::makeNamesUnique(outputs);
   if (!options.output.empty())
     tools::writeOutputs(options.output, outputs);
@@ -46,6 +52,8 @@ int main(int argc, char **argv) {
       ->type_name("FILE");
   app.add_option("--threads", options.threads, "The most threads to use; 0, the default, is all")
       ->check(CLI::Range(0, 1024));
+  app.add_option("--device", options.device, "cuda:N chooses the GPU for a module for cuda")
+      ->type_name("DEVICE");
   app.add_option_function<uint64_t>("--seed", remx_seed, "Make random operators reproducible")
       ->type_name("N");
   app.add_flag("--json", options.json, "Print the summary as JSON");

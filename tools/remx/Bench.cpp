@@ -1,6 +1,7 @@
 // remx bench
 #include "frontends/arrays/Convert.h"
 #include "frontends/jit/JsonText.h"
+#include "runtime/format/DeviceName.h"
 #include "tools/remx/Evaluate.h"
 #include "tools/remx/Terminal.h"
 
@@ -68,9 +69,11 @@ arrays::NamedArray randomInput(const remx_tensor_info &input, const ModelOptions
 /// Runs one module on one set of inputs, again and again.
 class Runner {
 public:
-  Runner(const Model &model, std::span<const arrays::NamedArray> given, int threads)
-      : module(model.firstModule()), threads(threads), held(orderInputs(given, model.inputNames())),
-        outputs(model.info().output_count) {
+  Runner(const Model &model, std::span<const arrays::NamedArray> given, const Arguments &arguments)
+      : module(model.firstModule()), threads(arguments.threads),
+        device(arguments.options.device.empty() ? REMX_CPU
+                                                : format::parseDevice(arguments.options.device)),
+        held(orderInputs(given, model.inputNames())), outputs(model.info().output_count) {
     for (auto [array, info] : llvm::zip_equal(held, model.inputs())) {
       array = arrays::convert(array, static_cast<arrays::DType>(info.dtype));
       inputs.push_back(asInput(array));
@@ -113,7 +116,7 @@ private:
   }
 
   double runOnce(double *stepSeconds) {
-    remx_run_options options{sizeof options, threads, stepSeconds};
+    remx_run_options options{sizeof options, threads, stepSeconds, device};
     Stopwatch stopwatch;
     throwIfFailed(remx_module_run(module, inputs.data(), inputs.size(), outputs.data(),
                                   outputs.size(), &options));
@@ -123,6 +126,7 @@ private:
 
   const remx_module *module;
   int threads;
+  remx_device device;
   std::vector<Array> held;
   std::vector<remx_input> inputs;
   std::vector<remx_tensor *> outputs;
@@ -218,7 +222,7 @@ ExitStatus benchCommand(const Arguments &arguments) {
   Report report{.startSeconds = sinceOpening.seconds(),
                 .compiled = model.info().compilations > 0,
                 .threads = arguments.threads ? arguments.threads : remx_default_threads()};
-  Runner runner(model, inputs, arguments.threads);
+  Runner runner(model, inputs, arguments);
   report.batch = runner.batch();
   runner.measureLatencies(arguments.seconds / 10); // Warms the caches and the threads.
   report.latencies = runner.measureLatencies(arguments.seconds);

@@ -38,7 +38,7 @@ void addSharedOptions(CLI::App &command, Arguments &arguments) {
       ->delimiter(',');
   command.add_option("--threads", arguments.threads, "The most threads to run on; 0 is all")
       ->check(CLI::Range(0, 1024));
-  command.add_option("--device", options.device, "cpu")->type_name("DEVICE");
+  command.add_option("--device", options.device, "cpu, cuda or cuda:N")->type_name("DEVICE");
   command
       .add_option("--precision", options.precision,
                   "f32, or strict to rule out algorithms that change the arithmetic")
@@ -48,8 +48,8 @@ void addSharedOptions(CLI::App &command, Arguments &arguments) {
       ->type_name("CHOICE");
   command
       .add_option("--target", options.target,
-                  "host, x86-64-v2, x86-64-v3, x86-64-v4, aarch64 or one of LLVM's CPU names")
-      ->type_name("CPU");
+                  "host, cuda, x86-64-v2, x86-64-v3, x86-64-v4, aarch64 or one of LLVM's CPU names")
+      ->type_name("TARGET");
   command.add_flag("--json", arguments.json, "Print JSON");
 }
 
@@ -82,7 +82,8 @@ int main(int argc, char **argv) {
   CLI::App &compile = addCommand("compile", compileCommand, "Compile a model to a .remx file");
   compile.add_option("-o,--output", arguments.output, "The file to write")->type_name("FILE");
   compile
-      .add_option("--emit", arguments.stage, "Print the IR or assembly after this stage instead")
+      .add_option("--emit", arguments.stage,
+                  "Print the IR, assembly, CUDA or PTX after this stage instead")
       ->check(CLI::IsMember(stageNames()))
       ->type_name("STAGE");
 

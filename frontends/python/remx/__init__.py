@@ -43,8 +43,9 @@ def load(path: StrPath, *, threads: int | None = None, **options: Unpack[Options
 class CompiledModel:
     """A module to save. It can be called too, unless it is for another CPU."""
 
-    def __init__(self, module: _native.Buffer, threads: int) -> None:
+    def __init__(self, module: _native.Buffer, threads: int, device: str | None = None) -> None:
         self._module = module
+        self._settings = to_settings({"device": device})
         self._threads = threads
 
     def save(self, path: StrPath) -> None:
@@ -58,11 +59,11 @@ class CompiledModel:
         return self._model.run(inputs)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
-        return Model, (bytes(self._module), {}, self._threads)
+        return Model, (bytes(self._module), self._settings, self._threads)
 
     @cached_property
     def _model(self) -> Model:
-        return Model(bytes(self._module), {}, self._threads)
+        return Model(bytes(self._module), self._settings, self._threads)
 
 
 def compile(  # noqa: A001
@@ -70,7 +71,9 @@ def compile(  # noqa: A001
 ) -> CompiledModel:
     """Compiles a model ahead of time. A name in one of `shapes` may vary from call to call."""
     limit = _thread_limit(threads)
-    return CompiledModel(_native.compile(Path(path), to_settings(options)), limit)
+    return CompiledModel(
+        _native.compile(Path(path), to_settings(options)), limit, options.get("device")
+    )
 
 
 def inspect(path: StrPath, **options: Unpack[Options]) -> dict[str, Any]:

@@ -51,6 +51,21 @@ struct HostTable {
   int64_t (*callCustom)(Run *, int64_t step, int64_t custom, const int64_t *frame);
   /// Stores a new key for random numbers. Zero on success.
   int64_t (*drawKey)(Run *, uint64_t *key);
+
+  // The rest is for a module that lists the library "cuda". Its inputs, its weights and what the
+  // first three functions return are in the GPU's memory. Work there is done in order, but later.
+
+  /// Called first, with the same CUDA C++ in every run. Zero on success.
+  int64_t (*loadDeviceKernels)(Run *, const char *source);
+  /// Runs the function `name` of that source, whose parameters are the `words` of `frame`. A step
+  /// always has the same name. There may be no blocks. Zero on success.
+  int64_t (*launchOnDevice)(Run *, int64_t step, const char *name, const int64_t *frame,
+                            int64_t words, int64_t blocks, int64_t threads, int64_t sharedBytes);
+  /// Waits for the GPU. Returns host memory that is valid until `slot` is used again, with a copy
+  /// of `source` unless that is null. Null on failure.
+  void *(*copyToHost)(Run *, int64_t slot, const void *source, int64_t bytes);
+  /// `source` is from `copyToHost`. Zero on success.
+  int64_t (*copyToDevice)(Run *, void *target, const void *source, int64_t bytes);
 };
 
 /// The host program, at offset 0 of a module's code. Returns zero on success.

@@ -26,7 +26,7 @@ typedef enum remx_status {
   REMX_ERROR_IO = 2,
   /// A module, model or array file is damaged, or is something else.
   REMX_ERROR_FORMAT = 3,
-  /// It is well formed, but this CPU or this build of remx cannot run it.
+  /// It is well formed, but this machine or this build of remx cannot run it.
   REMX_ERROR_UNSUPPORTED = 4,
   /// The inputs are wrong in number, type or rank, or have malformed sparse indices.
   REMX_ERROR_INPUT = 5,
@@ -38,6 +38,8 @@ typedef enum remx_status {
   REMX_ERROR_INTERNAL = 8,
   /// A user-defined operator (custom.h) failed.
   REMX_ERROR_CALLBACK = 9,
+  /// The GPU or its driver failed.
+  REMX_ERROR_DEVICE = 10,
 } remx_status;
 
 /// The message of the calling thread's latest failure, or "". Valid until that thread's next
@@ -72,6 +74,11 @@ REMX_API const char *remx_dtype_name(remx_dtype dtype);
 /// Bytes per element; zero if there is no such type.
 REMX_API size_t remx_dtype_size(remx_dtype dtype);
 
+/// Where memory is, or where a module runs: REMX_CPU or REMX_GPU(n). docs/cuda.md has the rules.
+typedef int64_t remx_device;
+#define REMX_CPU 0
+#define REMX_GPU(number) (1 + (number))
+
 /// An array that the caller lends to a run, which never writes to it. It is dense and row-major
 /// unless it has `row_starts`.
 typedef struct remx_input {
@@ -92,6 +99,10 @@ typedef struct remx_input {
   int64_t stored_count;
   /// Of `row_starts` and `columns`: REMX_INT32 or REMX_INT64.
   remx_dtype index_dtype;
+
+  /// Where `data` is. On a GPU it must be dense, and is read after the work that is queued on the
+  /// legacy default stream.
+  remx_device device;
 } remx_input;
 
 /// A dense row-major array that a run made. It belongs to the caller, may outlive its module, and
@@ -104,6 +115,8 @@ REMX_API const int64_t *remx_tensor_shape(const remx_tensor *tensor);
 /// Writable, aligned to 64 bytes, and not null even when there are no elements.
 REMX_API void *remx_tensor_data(const remx_tensor *tensor);
 REMX_API size_t remx_tensor_byte_size(const remx_tensor *tensor);
+/// Where its data is: on the GPU if any input was, and then ready for use on any stream.
+REMX_API remx_device remx_tensor_device(const remx_tensor *tensor);
 /// Any thread may free a tensor. Null is ignored.
 REMX_API void remx_tensor_free(remx_tensor *tensor);
 
@@ -184,6 +197,9 @@ typedef struct remx_run_options {
   int32_t threads;
   /// Null, or one number for each step of the module, to which the run adds that step's seconds.
   double *step_seconds;
+  /// The GPU that runs a module for cuda. With REMX_CPU it is that of the inputs, or else the
+  /// first.
+  remx_device device;
 } remx_run_options;
 
 /// The number of CPUs that this process may use, given its affinity and its cgroup's quota.

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace remx {
@@ -22,7 +23,8 @@ inline remx_input makeInput(remx_dtype dtype, std::span<const int64_t> shape, co
           nullptr,
           nullptr,
           0,
-          REMX_INT64};
+          REMX_INT64,
+          REMX_CPU};
 }
 
 /// An output of a run.
@@ -35,6 +37,7 @@ public:
   std::span<const int64_t> shape() const {
     return {remx_tensor_shape(get()), static_cast<size_t>(remx_tensor_rank(get()))};
   }
+  remx_device device() const { return remx_tensor_device(get()); }
   /// The elements, as the `T` that `dtype` stands for.
   template <typename T>
   std::span<T> values() const {
@@ -58,6 +61,7 @@ struct RunOptions {
   int threads = 0;
   /// Empty, or one number for each step, to which the run adds that step's seconds.
   std::span<double> stepSeconds;
+  remx_device device = REMX_CPU;
 };
 
 class Module {
@@ -95,6 +99,9 @@ public:
   }
 
   const remx_module_info &info() const { return summary; }
+  bool isForCuda() const {
+    return summary.library_count == 1 && std::string_view(summary.libraries[0]) == "cuda";
+  }
   std::vector<remx_tensor_info> inputs() const {
     return list(remx_module_input, summary.input_count);
   }
@@ -108,7 +115,8 @@ public:
     if (!options.stepSeconds.empty() && options.stepSeconds.size() != summary.step_count)
       throw Error(REMX_ERROR_ARGUMENT, "stepSeconds must have one element for each step");
     remx_run_options settings{sizeof settings, options.threads,
-                              options.stepSeconds.empty() ? nullptr : options.stepSeconds.data()};
+                              options.stepSeconds.empty() ? nullptr : options.stepSeconds.data(),
+                              options.device};
     std::vector<remx_tensor *> made(summary.output_count);
     std::vector<Tensor> results;
     results.reserve(made.size()); // Nothing may throw between the run and taking its outputs.

@@ -49,13 +49,13 @@ typedef struct remx_model_options {
   const char *const *hints;
   /// Each like "data=uint8". By default an input has the type that the graph gives it, or float32.
   const char *const *dtypes;
-  /// "cpu".
+  /// "cpu", "cuda" or "cuda:N". A GPU implies the target "cuda".
   const char *device;
   /// "f32", or "strict" to rule out the algorithms that change the arithmetic.
   const char *precision;
   /// "auto", "onednn" or "none".
   const char *libraries;
-  /// "host", "x86-64-v3", "x86-64-v4", "aarch64" or one of LLVM's CPU names.
+  /// "host", "cuda", "x86-64-v3", "x86-64-v4", "aarch64" or one of LLVM's CPU names.
   const char *target;
   /// Told each stage of a compile as it starts, then null when the compile ends.
   void (*progress)(void *context, const char *stage);

@@ -173,7 +173,7 @@ public:
 
   /// Zero threads means every CPU that the process may use.
   std::vector<Tensor> run(std::span<const remx_input> inputs, int threads = 0) const {
-    remx_run_options settings{sizeof settings, threads, nullptr};
+    remx_run_options settings{sizeof settings, threads, nullptr, REMX_CPU};
     std::vector<remx_tensor *> made(info().output_count);
     std::vector<Tensor> results;
     results.reserve(made.size()); // Nothing may throw between the run and taking its outputs.

@@ -1,0 +1,14 @@
+// What a call of a routine needs, on any processor.
+#pragma once
+
+#include "compiler/codegen/TensorEmitter.h"
+
+namespace remx::codegen {
+
+/// The address and the extents of each operand and result, then the numbers.
+Values wordsFor(TensorEmitter &emitter, nn::RoutineOp routine);
+
+/// Calls a function without a result, which is defined outside the generated code.
+void callExternal(Emitter &emitter, llvm::StringRef name, mlir::ValueRange arguments);
+
+} // namespace remx::codegen

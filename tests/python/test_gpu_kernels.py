@@ -1,0 +1,105 @@
+"""Each form of GPU kernel against MXNet, with every buffer an allocation of its own."""
+
+import numpy as np
+import pytest
+
+import remx
+from random_layers import RandomLayers, compare_with_mxnet
+from reference.agreement import MODEL_TOLERANCE, OPERATOR_TOLERANCE
+from reference.symbols import sym
+
+pytestmark = pytest.mark.usefixtures("guard_pages")
+
+
+def check_algorithm(graph, output, algorithm, **options):
+    checkpoint, trials = graph.ask_mxnet(output)
+    shapes = {name: array.shape for name, array in checkpoint.inputs.items()}
+    module = checkpoint.compile(checkpoint.symbol.with_suffix(".remx"), shapes=shapes)
+    assert algorithm in {step["algorithm"] for step in remx.inspect(module)["steps"]}
+    graph.compare(checkpoint, trials, **{"tolerance": OPERATOR_TOLERANCE, **options})
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        RandomLayers.convolution,
+        RandomLayers.pointwise,
+        RandomLayers.stem,
+        RandomLayers.depthwise,
+        RandomLayers.deconvolution,
+        RandomLayers.fully_connected,
+        RandomLayers.batch_dot,
+        RandomLayers.recurrent,
+        RandomLayers.pooling,
+        RandomLayers.concatenation,
+        RandomLayers.attention,
+    ],
+    ids=lambda kind: kind.__name__,
+)
+def test_random_layers(any_graph, kind):
+    def draw(layers):
+        return [kind(layers)(), layers.with_epilogue(kind(layers))]
+
+    compare_with_mxnet(any_graph, draw, [OPERATOR_TOLERANCE, MODEL_TOLERANCE])
+
+
+@pytest.mark.parametrize("ragged", [0, 1], ids=["packs", "elements"])
+@pytest.mark.parametrize(
+    ("tile", "rows", "depth", "columns"),
+    [
+        ("128x64", 12700, 20, 60),
+        ("64x64", 6300, 20, 60),
+        ("128x16", 12700, 36, 12),
+        ("32x32", 1550, 68, 60),
+        ("16x16", 500, 132, 44),
+        ("4x64", 100, 68, 252),
+        ("4x16", 7, 600, 400),
+        ("1x16", 1, 600, 100),
+    ],
+)
+def test_each_tile(graph, tile, rows, depth, columns, ragged):
+    y = sym.FullyConnected(graph.input(rows, depth + ragged), num_hidden=columns + ragged)
+    check_algorithm(graph, sym.relu(y), f"tiles {tile}")
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "shape", "axis"),
+    [("threads", (3, 40, 50), 1), ("warps", (70, 301), 1), ("blocks", (3, 2500), 1)],
+)
+def test_softmax_by_each_team(graph, algorithm, shape, axis):
+    check_algorithm(graph, sym.softmax(graph.input(*shape), axis=axis), algorithm)
+
+
+def test_several_reductions_in_one_block(graph):
+    check_algorithm(graph, sym.LayerNorm(graph.input(2, 3000)), "blocks")
+
+
+def test_depthwise_convolution_in_packs(graph):
+    x = sym.Convolution(graph.input(1, 4, 48, 48), kernel=(1, 1), num_filter=32)
+    y = sym.Convolution(x, kernel=(3, 3), pad=(1, 1), num_filter=32, num_group=32)
+    graph.check(sym.Convolution(sym.relu(y), kernel=(1, 1), num_filter=4))
+
+
+def test_packs_that_start_between_aligned_addresses(graph):
+    x = graph.input(6, 13)
+    shifted = sym.slice_axis(x, axis=1, begin=1, end=13)
+    graph.check(sym.exp(shifted), sym.dot(shifted, graph.input(12, 8)))
+
+
+@pytest.mark.parametrize("keep", [3, 1000, 3000, 9000])
+def test_long_rankings(graph, keep):
+    x = graph.input(2, 9000, draw=lambda shape: graph.rng.permutation(18000).reshape(shape))
+    top = sym.topk(x, k=keep, ret_typ="indices")
+    check_algorithm(graph, top, "top_f32", tolerance=0)
+
+
+@pytest.mark.parametrize("topk", [200, -1])
+def test_suppression_of_thousands_of_boxes(graph, topk):
+    def draw(shape):
+        kinds, scores = graph.rng.integers(0, 3, shape[:2]), graph.rng.permutation(shape[1]) + 1
+        corners = graph.rng.uniform(0, 40, (*shape[:2], 2))
+        sides = graph.rng.uniform(10, 20, corners.shape)
+        return np.dstack([kinds, np.broadcast_to(scores, shape[:2]), corners, corners + sides])
+
+    kept = sym.contrib.box_nms(graph.input(2, 2600, 6, draw=draw), id_index=0, topk=topk)
+    check_algorithm(graph, kept, "box_nms_f32", tolerance=0)
