@@ -224,6 +224,33 @@ def test_general_eigenvectors_satisfy_their_definition(tmp_path, rng):
         )
 
 
+@pytest.mark.parametrize("side", [2, 3, 7, 8, 33, 64])
+def test_general_eigenvectors_of_awkward_matrices(tmp_path, rng, side):
+    pairs = load_operator(tmp_path, "_npi_eig", [np.zeros(0)], outputs=2, shapes=[("n", "k", "k")])
+    basis, shift = orthogonal(rng, (side, side)), np.eye(side, k=1)
+    noise = rng.standard_normal((side, side))
+    x = np.stack(
+        [
+            np.zeros((side, side)),
+            np.eye(side),
+            np.eye(side) + shift,
+            shift + shift.T,
+            np.flip(np.eye(side), 0) / 8,
+            np.triu(noise),
+            np.ones((side, side)) / side / 8,
+            basis * np.logspace(-1, -200, side) @ basis.T,
+            (noise + noise.T) * 1e200,
+            (noise + noise.T) * 1e-200,
+        ]
+    )
+    values, vectors = pairs(x)
+    scales = np.maximum(np.abs(x).max(axis=(1, 2), keepdims=True), 1e-300)
+    np.testing.assert_allclose((x @ vectors - vectors * values[:, None]) / scales, 0, atol=1e-12)
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-14)
+    expected = np.sort(np.linalg.eigvals(x / scales).real)
+    np.testing.assert_allclose(np.sort(values) / scales[:, 0], expected, atol=1e-12)
+
+
 @each_type
 def test_qr(tmp_path, rng, dtype):
     model = load_operator(tmp_path, "_npi_qr", [np.zeros(0, dtype)], outputs=2)
@@ -294,6 +321,7 @@ def test_eigen_runs_without_avx(graph, rng):
         ("_linalg_potrf", [[np.nan, 0], [0, 1]], "not positive definite"),
         ("_linalg_inverse", [[1, 2], [2, 4]], "singular"),
         ("_npi_eigvals", [[0, -1], [1, 0]], "complex"),
+        ("_npi_eigvals", [[1, np.nan], [0, 1]], "do not converge"),
         ("_npi_eigvalsh", [[np.nan, 1], [1, 0]], "may not be finite"),
         ("_npi_pinv_scalar_rcond", [[np.inf, 1], [1, 0]], "may not be finite"),
     ],
