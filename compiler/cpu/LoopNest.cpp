@@ -3,6 +3,7 @@
 // If that is not the output's innermost, several vectors are transposed in registers.
 #include "compiler/codegen/Nest.h"
 #include "compiler/cpu/Kernel.h"
+#include "compiler/cpu/Microkernel.h"
 #include "compiler/cpu/Native.h"
 #include "compiler/cpu/Transpose.h"
 #include "compiler/schedule/Stages.h"
@@ -204,12 +205,33 @@ private:
   }
 
   void emitLoops(ArrayRef<Loop> rest, Element element, const Lanes &lanes) {
-    if (rest.empty() && transposed)
-      emitTransposed(*transposed, element, lanes);
-    else if (rest.empty())
-      lanes.store(element.finish(lanes), output, outputOffset);
-    else
-      emitLoop(rest, 0, rest[0].trips(), element, lanes);
+    if (!rest.empty())
+      return emitLoop(rest, 0, rest[0].trips(), element, lanes);
+    if (transposed)
+      return emitTransposed(*transposed, element, lanes);
+    prefetchNextRow();
+    lanes.store(element.finish(lanes), output, outputOffset);
+  }
+
+  /// A reduction over a row would only wait for memory, which then idles while the row's elements
+  /// are computed from the cache.
+  void prefetchNextRow() {
+    // Two rows of the input and two of the output have to fit in L1.
+    constexpr int64_t longestRow = 2048;
+    if (loops.size() < 2 || loops.back().width == 1 || feedsReduction(loops.back()) ||
+        !feedsReduction(loops.end()[-2]) || kernel.typical(loops.back().extent) > longestRow)
+      return;
+    const Loop &row = loops.end()[-2];
+    auto prefetch = [&](Value tensor, const Expr &offset) {
+      if (!isChained(tensor) && nn::scalarTypeOf(tensor.getType()).isF32() &&
+          4 * kernel.typical.elements(tensor) > kernel.target.l2Bytes &&
+          offset.strideOf(loops.back().id()) == Expr(1))
+        prefetchSpan(kernel, kernel.arrayOf(tensor).base,
+                     offset.replaceIndex(row.id(), row.variable + 1), loops.back().width);
+    };
+    for (nn::ReadOp read : formula.compute.getBody()->getOps<nn::ReadOp>())
+      prefetch(read.getTensor(), formula.exprsOf(read)[0]);
+    prefetch(formula.compute, outputOffset);
   }
 
   /// Steps and lanes past the end are moved onto the end. Stores go from last to first, so that

@@ -149,7 +149,8 @@ Value lower(Builder &b, mx::SoftmaxOp op) {
     return temperature < 0 ? -x : x;
   };
   auto largestIn = [&](Element &e, Indices at) {
-    return overRow(e, at, Combiner::Max,
+    // A NaN reaches the whole row through the sum, so the cheaper maximum serves.
+    return overRow(e, at, Combiner::MaxNumber,
                    [&](Indices x) { return masked(e, x, logit(e, x), -HUGE_VAL); });
   };
   auto shifted = [&](Element &e, Indices at, Scalar largest) {
@@ -174,7 +175,7 @@ Value lower(Builder &b, mx::SoftmaxOp op) {
   });
   return compute(b, op.getType(), [&](Element &e, Indices at) {
     Scalar total = overRow(e, at, Combiner::Add, [&](Indices x) { return e.read(powers, x); });
-    return masked(e, at, e.read(powers, at) / total, 0);
+    return masked(e, at, e.read(powers, at) * (1 / total), 0);
   });
 }
 

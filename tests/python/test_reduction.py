@@ -1,5 +1,6 @@
 """Operators that combine the elements along an axis."""
 
+import numpy as np
 import pytest
 
 from reference.symbols import sym
@@ -77,3 +78,16 @@ def test_l2_normalization(any_graph):
         *(sym.L2Normalization(x, mode=mode) for mode in modes),
         sym.L2Normalization(x, mode="channel", eps=3.0),
     )
+
+
+def test_softmax_of_rows_that_are_not_finite(graph):
+    def draw(shape):
+        x = np.linspace(-3, 3, np.prod(shape)).reshape(shape)
+        x[0, 5], x[1, 0], x[2, -1], x[3, 7], x[4] = np.nan, np.nan, np.inf, -np.inf, -np.inf
+        return x
+
+    x = graph.input(6, 40, draw=draw)
+    (powers,) = graph.save(sym.softmax(x)).load().run({"data": draw((6, 40)).astype(np.float32)})
+    assert np.isnan(powers[[0, 1, 2, 4]]).all()
+    assert powers[3, 7] == 0
+    np.testing.assert_allclose(powers[[3, 5]].sum(axis=1), 1, rtol=1e-6)
