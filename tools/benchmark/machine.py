@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import os
 import re
 import subprocess
 import time
@@ -42,11 +43,18 @@ def _bandwidth(size: int, threads: int) -> float:
 
 
 def _best_rate(threads: int, task: Callable[[int], float]) -> float:
+    processors = sorted(os.sched_getaffinity(0))
+
+    def pinned(thread: int) -> float:
+        # The scheduler can leave new threads on one processor for longer than a trial lasts.
+        os.sched_setaffinity(0, {processors[thread % len(processors)]})
+        return task(thread)
+
     rates = []
     with ThreadPoolExecutor(threads) as pool:
         for _ in range(_TRIALS):
             began = time.perf_counter()
-            amount = sum(pool.map(task, range(threads)))
+            amount = sum(pool.map(pinned, range(threads)))
             rates.append(amount / (time.perf_counter() - began))
     return max(rates)
 

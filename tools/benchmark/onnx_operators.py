@@ -101,6 +101,12 @@ def _pooling(layer: Layer) -> str:
     return layer.emit(kind, layer.data, **options)
 
 
+def _adaptive_pooling(layer: Layer) -> str:
+    if prod(layer.shape[2:]) != 1:
+        raise NotImplementedError("ONNX pools adaptively only to one pixel")
+    return layer.emit("GlobalAveragePool", layer.data)
+
+
 def _crop(layer: Layer) -> str:
     if layer.shape == layer.input_shapes[0]:
         return layer.data
@@ -188,6 +194,7 @@ TRANSLATIONS: dict[str, Translation] = {
     "SoftmaxOutput": lambda x: x.emit("Softmax", x.data, axis=1),
     "SwapAxis": _swap_axes,
     "UpSampling": _upsampling,
+    "_contrib_AdaptiveAvgPooling2D": _adaptive_pooling,
     "_contrib_div_sqrt_dim": lambda x: x.emit("Div", x.data, _float(sqrt(x.shape[-1]))),
     "_copy": lambda x: x.data,
     "_div_scalar": _with_scalar("Div"),

@@ -44,6 +44,8 @@ class Operator:
     attributes: Mapping[str, Any] = field(default_factory=dict)
     values: Sequence[Sequence[float]] = ()
     dtype: str = "float32"
+    output: int | None = None
+    symmetric: bool = False
     random: bool = False
 
     def write(self, size: str, oracle: Remote, workload: Workload) -> None:
@@ -53,11 +55,14 @@ class Operator:
         for shape, (low, high) in zip(getattr(self, size), ranges, strict=False):
             draw = rng.integers if isinstance(high, int) else rng.uniform
             inputs[f"data{len(inputs)}"] = np.asarray(draw(low, high, shape), self.dtype)  # type: ignore[call-overload]
+        if self.symmetric:
+            inputs = {name: x + x.swapaxes(-1, -2) for name, x in inputs.items()}
         operands = [sym.var(name, dtype=self.dtype) for name in inputs]
         if self.op.startswith(("np.", "npx.")):
             operands = [operand.as_numpy() for operand in operands]
         attributes = {k: tuple(v) if isinstance(v, list) else v for k, v in self.attributes.items()}
-        oracle.write_symbol([Symbol(self.op, tuple(operands), attributes)], workload.symbol)
+        head = Symbol(self.op, tuple(operands), attributes)
+        oracle.write_symbol([head if self.output is None else head[self.output]], workload.symbol)
         oracle.seed_params(workload.symbol, workload.params, inputs)
         np.savez(workload.folder / "inputs.npz", **inputs)  # type: ignore[arg-type]
 
