@@ -18,7 +18,7 @@ func.func @fix_gamma(%x: tensor<1x8xf32>, %gamma: tensor<8xf32>, %s: tensor<8xf3
 !t = !mx.unknown
 // CHECK-LABEL: func @softmax
 func.func @softmax(%x: tensor<2x5x3xf32>) -> !t {
-  // CHECK: nn.reduce max i3 = 0 to 5
+  // CHECK: nn.reduce max_number i3 = 0 to 5
   // CHECK: nn.read %arg0[i0, i3, i2]
   // CHECK: math.exp
   // CHECK: nn.compute
