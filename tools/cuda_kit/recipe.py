@@ -34,5 +34,6 @@ def write(source: Path, inputs: Sequence[str], target: Path) -> None:
 def _describe(tensor: Any) -> dict[str, Any]:
     array = numpy_helper.to_array(tensor)
     if array.dtype.kind == "f" and array.size > MOST_KEPT_FLOATS:
-        return {"shape": array.shape, "mean": float(array.mean()), "deviation": float(array.std())}
+        moments = {"mean": float(array.mean()), "deviation": float(array.std())}
+        return {"shape": array.shape, "least": float(array.min()), **moments}
     return {"values": array.tolist(), "is_float": array.dtype.kind == "f"}

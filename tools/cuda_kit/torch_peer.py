@@ -79,9 +79,9 @@ OPERATORS: dict[str, Callable[..., Any]] = {
 
 def _constant(description: Mapping[str, Any], is_setting: bool) -> Any:
     if "shape" in description:
-        # Uniform, so that a variance stays positive.
-        spread = description["deviation"] * 3**0.5
-        return torch.empty(description["shape"]).uniform_(-spread, spread) + description["mean"]
+        noise = torch.randn(description["shape"]) * description["deviation"] + description["mean"]
+        # A variance must stay positive.
+        return noise.clamp(min=description["least"])
     values = description["values"]
     is_tensor = description["is_float"] and isinstance(values, list) and not is_setting
     return torch.tensor(values) if is_tensor else values
