@@ -21,8 +21,24 @@ int64_t locate(In<double, 1> totals, double level) {
 }
 
 void runningTotals(Items rows, In<double, 2> weights, Out<double, 2> totals) {
-  for (int64_t row : rows)
-    std::partial_sum(weights[row].begin(), weights[row].end(), totals[row].begin());
+  // Each block is summed apart, so that only one addition in four waits for the last. A weight of
+  // zero still leaves the total exactly as it was.
+  constexpr int64_t block = 4;
+  for (int64_t row : rows) {
+    const double *source = weights[row].data;
+    double *target = totals[row].data;
+    double before = 0;
+    int64_t at = 0;
+    for (int64_t count = weights.shape[1]; at + block <= count; at += block) {
+      double within = source[at];
+      target[at] = before + within;
+      for (int64_t k = 1; k < block; ++k)
+        target[at + k] = before + (within += source[at + k]);
+      before += within;
+    }
+    for (; at < weights.shape[1]; ++at)
+      target[at] = before += source[at];
+  }
 }
 
 void categorical(Items draws, In<double, 2> totals, In<int64_t, 2> bits,
