@@ -5,13 +5,14 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
-from benchmark import cascade, chart, docs, operators
+from benchmark import cascade, chart, docs, int8, int8_tables, operators
 from benchmark.engines import ENGINES
 from benchmark.results import Case, Timing, mean_lead
-from benchmark.suite import Entry
-from benchmark.worker import Start
+from benchmark.suite import Entry, Workload
+from benchmark.worker import Start, rms_error
 from reference.remote import ROOT
 
 
@@ -59,6 +60,43 @@ def test_every_engine_runs_and_matches_mxnet(tmp_path):
     assert differences == {name: [] for name in ENGINES}
     # The MobileNets paper gives 41 million multiply-adds for this width.
     assert result["flops"] == pytest.approx(2 * 41e6, rel=0.02)
+
+
+def test_error_is_that_of_the_worst_output():
+    expected = [np.array([-2.0, 2.0]), np.array([90.0, 110.0])]
+    assert rms_error([expected[0] + 1, expected[1] + 2], expected) == pytest.approx(0.5)
+    assert np.isnan(rms_error(expected[:1], expected))
+
+
+@pytest.mark.parametrize(("batch", "batches"), [(1, 8), (3, 3), (16, 1)])
+def test_samples_are_whole_batches_without_the_timed_input(tmp_path, batch, batches):
+    entry, workload = Entry("mobilenet0.25", {"data": (1, 3, 4, 4)}), Workload(tmp_path)
+    timed = entry.model(batch).inputs()
+    np.savez(tmp_path / "inputs.npz", **timed)
+    workload.write_samples(entry, batch)
+    samples = [sample["data"] for sample in workload.sample_batches()]
+    assert [sample.shape for sample in samples] == [timed["data"].shape] * batches
+    assert len({array.tobytes() for array in [*samples, timed["data"]]}) == batches + 1
+
+
+def test_int8_table_compares_with_f32_and_marks_a_failure():
+    result = case("first", remx=[1], onnxruntime=[4], mxnet=[5], **{"remx-f32": [2]})
+    result.failures["openvino"] = "crashed"
+    report = int8_tables.report([result], int8.columns(list(ENGINES.values())))
+    header, _, row = (
+        [cell.strip() for cell in line.split("|")[2:-1]] for line in report.splitlines()[2:5]
+    )
+    assert header[:2] == ["remx int8", "remx f32"]
+    assert row == ["1000", "2000", "4000", "failed", "5000", "2.00×", "4.00×", "5.00×"]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_int8_is_near_f32_but_not_the_same(tmp_path, engine):
+    options = "--precision=int8", "--models=mobilenet0.25", f"--engines={engine}"
+    run_benchmark(*options, "--json", tmp_path / "run.json")
+    [result] = json.loads((tmp_path / "run.json").read_text())["cases"]
+    assert result["failures"] == {}
+    assert 1e-3 < result["timings"][engine]["start"]["error"] < 0.2
 
 
 def test_pyramid_shrinks_to_the_first_networks_window():

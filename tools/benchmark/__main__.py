@@ -7,12 +7,24 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from benchmark import cascade, chart, docs, interfaces, machine, operators, suite, symbolic, tables
-from benchmark.engines import ENGINES, REMX
+from benchmark import (
+    cascade,
+    chart,
+    docs,
+    int8,
+    int8_tables,
+    interfaces,
+    machine,
+    operators,
+    suite,
+    symbolic,
+    tables,
+)
+from benchmark.engines import ENGINES, REMX, REMX_F32
 from benchmark.measure import measure
 from benchmark.results import Case
 from reference import catalog
@@ -20,6 +32,7 @@ from reference.remote import ROOT
 
 T = TypeVar("T")
 PAGE = ROOT / "docs/performance.md"
+INT8_PAGE = ROOT / "docs/precision.md"
 PROCESSORS = len(os.sched_getaffinity(0))
 
 
@@ -50,7 +63,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     add = parser.add_argument
     models = {name: suite.Entry(name) for name in catalog.published_names()} | suite.SUITE
-    add("--models", type=list_of(one_of(models)), default=",".join(suite.SUITE))
+    add("--models", type=list_of(one_of(models)), help="(default: the suite)")
     instead = parser.add_mutually_exclusive_group().add_argument
     instead("--cascade", action="store_true", help="time MTCNN on photos instead of the models")
     instead("--interfaces", action="store_true", help="time the scripts and bindings instead")
@@ -67,8 +80,13 @@ def parse_options() -> argparse.Namespace:
     add("--engines", type=list_of(one_of(ENGINES)), default=",".join(ENGINES))
     add("--rounds", type=positive, help="(default: up to 9, and fewer for slow models)")
     add("--json", type=Path, metavar="FILE", help="also save every measurement")
-    add("--write-docs", action="store_true", help="update docs/performance.md and its charts")
-    for option in ("libraries", "precision", "target"):
+    add(
+        "--write-docs",
+        action="store_true",
+        help="update docs/performance.md and its charts, or for int8 docs/precision.md",
+    )
+    add("--precision", help="passed to remx; with int8, the other engines are quantised too")
+    for option in ("libraries", "target"):
         add(f"--{option}", help="passed to remx")
     options = parser.parse_args()
     others = options.cascade, options.interfaces, options.symbolic, options.operators is not None
@@ -76,29 +94,46 @@ def parse_options() -> argparse.Namespace:
         parser.error("--json is only for the models")
     if options.write_docs and options.operators:
         parser.error("--write-docs needs all of the operators")
+    options.int8 = options.precision == "int8"
+    if options.int8 and any(others):
+        parser.error("--precision int8 is only for the models")
+    options.models = options.models or (int8.MODELS if options.int8 else [*suite.SUITE.values()])
     chosen = {key: getattr(options, key) for key in ("libraries", "precision", "target")}
     options.remx = {key: value for key, value in chosen.items() if value}
     return options
 
 
-def run_cases(options: argparse.Namespace) -> list[Case]:
+def workloads(options: argparse.Namespace) -> Iterator[tuple[suite.Entry, int, suite.Workload]]:
     translate = any(engine.is_peer for engine in options.engines)
-    cases = []
     for batch, entry in itertools.product(options.batch, options.models):
         if not catalog.is_available(entry.name):
             log(f"{entry.name}: skipped, as it is not in {catalog.PUBLISHED} (REMX_TEST_MODELS)")
             continue
-        workload = suite.prepare(entry, batch, PROCESSORS, translate)
+        yield entry, batch, suite.prepare(entry, batch, PROCESSORS, translate)
+
+
+def run_cases(options: argparse.Namespace) -> list[Case]:
+    cases = []
+    for entry, batch, workload in workloads(options):
         work = workload.work()
         for threads in sorted(set(options.threads)):
             case = Case(entry, batch, threads, work.flops, machine.roofline_seconds(work, threads))
             measure(case, workload, options.engines, options.remx, options.rounds)
-            times = ", ".join(f"{name} {tables.latency(t)}" for name, t in case.timings.items())
-            log(f"{entry.name}, batch {batch}, {tables.thread_count(threads)}: {times}")
-            for failure in case.failures.values():
-                log(failure)
+            log_case(case)
             cases.append(case)
     return cases
+
+
+def log_case(case: Case) -> None:
+    times = ", ".join(f"{name} {tables.latency(t)}" for name, t in case.timings.items())
+    log(f"{case.model.name}, batch {case.batch}, {tables.thread_count(case.threads)}: {times}")
+    for failure in case.failures.values():
+        log(failure)
+
+
+def save_json(path: Path, cases: list[Case], **facts: object) -> None:
+    record = {"cpu": machine.cpu_name(), **facts, "cases": list(map(dataclasses.asdict, cases))}
+    path.write_text(json.dumps(record, indent=1) + "\n")
 
 
 def remx_is_wrong(case: Case) -> bool:
@@ -111,10 +146,10 @@ def log(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
 
 
-def publish(options: argparse.Namespace, section: str, report: str) -> None:
+def publish(options: argparse.Namespace, section: str, report: str, page: Path = PAGE) -> None:
     print(f"\n{report}", end="")
     if options.write_docs:
-        docs.write_section(PAGE, section, report)
+        docs.write_section(page, section, report)
 
 
 def time_cascade(options: argparse.Namespace) -> int:
@@ -155,17 +190,36 @@ def time_models(options: argparse.Namespace) -> int:
         if options.write_docs:
             docs.write(PAGE, batch, report, chart.draw(group))
     if options.json:
-        record = {
-            "cpu": machine.cpu_name(),
-            "peak_flops": {case.threads: machine.peak_flops(case.threads) for case in cases},
-            "cases": [dataclasses.asdict(case) for case in cases],
-        }
-        options.json.write_text(json.dumps(record, indent=1) + "\n")
+        peaks = {case.threads: machine.peak_flops(case.threads) for case in cases}
+        save_json(options.json, cases, peak_flops=peaks)
     return int(not cases or any(case.failures or remx_is_wrong(case) for case in cases))
+
+
+def time_int8(options: argparse.Namespace) -> int:
+    engines, cases = int8.columns(options.engines), []
+    for entry, batch, workload in workloads(options):
+        group = [
+            Case(entry, batch, threads, workload.work().flops, roofline_seconds=0)
+            for threads in sorted(set(options.threads))
+        ]
+        int8.measure(group, workload, engines, options.remx, options.rounds)
+        for case in group:
+            log_case(case)
+        cases += group
+    if not cases:
+        return 1
+    publish(options, "int8", int8_tables.report(cases, engines), INT8_PAGE)
+    if options.json:
+        save_json(options.json, cases)
+    # A model that another engine cannot quantise is a result, and not a fault of the run.
+    own = {REMX.name, REMX_F32.name}
+    return int(any(own & case.failures.keys() or remx_is_wrong(case) for case in cases))
 
 
 def main() -> int:
     options = parse_options()
+    if options.int8:
+        return time_int8(options)
     if options.cascade:
         return time_cascade(options)
     if options.interfaces:

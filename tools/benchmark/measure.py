@@ -6,8 +6,9 @@ import signal
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from benchmark.engines import REMX, Engine
 from benchmark.results import Case, Timing
@@ -29,17 +30,33 @@ def measure(
     remx_options: Mapping[str, str],
     rounds: int | None,
 ) -> None:
-    """Fills in `case`. An engine that cannot load the model is recorded, and the rest go on."""
+    """Fills in `case`, with the times of remx's JIT too."""
+
+    def options_for(engine: Engine, scratch: Path) -> dict[str, Any]:
+        return {"module": _compile(case, workload, scratch, remx_options)} if engine is REMX else {}
+
+    time_engines(case, workload, engines, options_for, rounds)
+
+
+def time_engines(
+    case: Case,
+    workload: Workload,
+    engines: Sequence[Engine],
+    options_for: Callable[[Engine, Path], Mapping[str, Any]],
+    rounds: int | None,
+) -> None:
+    """An engine that cannot load the model is recorded in `case`, and the rest go on.
+
+    `options_for` is given a scratch folder, and returns the options of `worker.start`.
+    """
     with contextlib.ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=STORE)))
         workers = {}
         for engine in engines:
             try:
-                options = {}
-                if engine is REMX:
-                    options["module"] = _compile(case, workload, scratch, remx_options)
+                options = options_for(engine, scratch)
                 worker = stack.enter_context(spawn(engine, case.threads, scratch))
-                start = worker.start(engine.name, workload, case.threads, **options)
+                start = worker.start(engine.module, workload, case.threads, **options)
             except RemoteError as error:
                 case.failures[engine.name] = str(error)
                 continue
@@ -85,7 +102,7 @@ def spawn(engine: Engine, threads: int, scratch: Path, module: str = "benchmark.
         "ORT_DISABLE_TELEMETRY": "1",
         "REMX_CACHE_DIR": str(scratch / "cache"),
     }
-    python = Path(sys.executable) if engine is REMX else REFERENCE_PYTHON
+    python = Path(sys.executable) if engine.module == REMX.module else REFERENCE_PYTHON
     # A child inherits the affinity, which gives every engine the same processors.
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, sorted(allowed)[:threads])

@@ -4,9 +4,11 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from benchmark.engines import ENGINES, MXNET, REMX
+from benchmark.engines import ENGINES, MXNET, REMX, REMX_F32
 from benchmark.suite import Entry
 from benchmark.worker import Start
+
+_PEERS = [name for name, engine in ENGINES.items() if engine.is_peer]
 
 
 @dataclass
@@ -46,7 +48,7 @@ class Case:
 
     @property
     def best_peer(self) -> Timing | None:
-        peers = [timing for name, timing in self.timings.items() if ENGINES[name].is_peer]
+        peers = [self.timings[name] for name in _PEERS if name in self.timings]
         return min(peers, key=lambda timing: timing.seconds, default=None)
 
     def lead_over_peers(self) -> float | None:
@@ -54,6 +56,9 @@ class Case:
 
     def lead_over_mxnet(self) -> float | None:
         return self._lead_over(self.timings.get(MXNET.name))
+
+    def lead_over_f32(self) -> float | None:
+        return self._lead_over(self.timings.get(REMX_F32.name))
 
     def _lead_over(self, other: Timing | None) -> float | None:
         own = self.timings.get(REMX.name)

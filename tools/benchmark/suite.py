@@ -2,18 +2,34 @@
 
 import hashlib
 import json
+import math
 import shutil
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from reference import catalog
+from reference.agreement import Array
 from reference.remote import REFERENCE_PYTHON, ROOT, Remote, start_oracle
-from reference.snapshot import Snapshot
+from reference.snapshot import Snapshot, read_arrays
 
 STORE = ROOT / ".dev/benchmark"
+SAMPLES = 8
 _HERE = Path(__file__).parent
+# Preparing is slow, so these are only the files that decide a model's graph, weights and results.
+_REFERENCE_SOURCES = [
+    "catalog.py",
+    "graphs.py",
+    "nodes.py",
+    "oracle.py",
+    "remote.py",
+    "requirements.txt",
+    "seeding.py",
+    "snapshot.py",
+]
 
 
 @dataclass(frozen=True)
@@ -24,6 +40,9 @@ class Entry:
     shapes: Mapping[str, catalog.Shape] = field(default_factory=dict)
     note: str = ""
     call_bound: bool = False
+
+    def model(self, batch: int) -> catalog.Model:
+        return catalog.find(self.name).with_shapes(self.shapes).with_batch(batch)
 
 
 SUITE = {
@@ -51,13 +70,31 @@ class Workload(Snapshot):
     def work_file(self) -> Path:
         return self.folder / "work.json"
 
+    @property
+    def samples(self) -> Path:
+        return self.folder / "samples.npz"
+
     def work(self) -> Work:
         return Work(**json.loads(self.work_file.read_text()))
+
+    def sample_batches(self) -> Iterator[dict[str, Array]]:
+        samples = read_arrays(self.samples)
+        batch, total = (len(next(iter(arrays.values()))) for arrays in (self.inputs(), samples))
+        for first in range(0, total, batch):
+            yield {name: array[first : first + batch] for name, array in samples.items()}
+
+    def write_samples(self, entry: Entry, batch: int) -> None:
+        """Draws whole batches, since the peers' shapes are static. Seed 0 is the timed input."""
+        draws = [entry.model(batch).inputs(1 + k) for k in range(math.ceil(SAMPLES / batch))]
+        samples = {name: np.concatenate([draw[name] for draw in draws]) for name in draws[0]}
+        partial = self.samples.with_suffix(".partial.npz")
+        np.savez(partial, **samples)  # type: ignore[arg-type]
+        partial.rename(self.samples)
 
 
 def prepare(entry: Entry, batch: int, threads: int, translate: bool) -> Workload:
     """Makes whichever files are missing. Only the peers need `translate`."""
-    model = catalog.find(entry.name).with_shapes(entry.shapes).with_batch(batch)
+    model = entry.model(batch)
     folder = STORE / f"{entry.name}-batch{batch}"
     workload, stamp, recipe = Workload(folder), folder / "recipe", _recipe(model)
     if not stamp.exists() or stamp.read_text() != recipe:
@@ -75,7 +112,8 @@ def prepare(entry: Entry, batch: int, threads: int, translate: bool) -> Workload
 
 def _recipe(model: catalog.Model) -> str:
     """Changes with anything that the prepared files depend on."""
-    sources = [*(ROOT / "tools/reference").glob("*.*"), *_HERE.glob("onnx_*.py"), _HERE / "work.py"]
+    sources = [ROOT / "tools/reference" / name for name in _REFERENCE_SOURCES]
+    sources += [*_HERE.glob("onnx_*.py"), _HERE / "work.py"]
     digest = hashlib.sha256(repr(model).encode())
     for source in sorted(sources):
         digest.update(source.read_bytes())

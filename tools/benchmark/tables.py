@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from benchmark import machine
-from benchmark.engines import ENGINES, REMX, Engine
+from benchmark.engines import ENGINES, REMX, REMX_F32, Engine
 from benchmark.results import Case, Timing, by_threads, mean_lead
 
-_ABSENT = "-"
+ABSENT = "-"
 
 
 def report(cases: Sequence[Case], engines: Sequence[Engine]) -> str:
@@ -22,7 +22,7 @@ def report(cases: Sequence[Case], engines: Sequence[Engine]) -> str:
         "that is longer, so an algorithm that multiplies less can pass 100%.",
         f"**Load and first result in ms, and resident memory in MB, {thread_count(threads)}**",
         _startup(group, engines),
-        "\n".join(f"- {note}" for note in _notes(cases)),
+        "\n".join(f"- {note}" for note in notes(cases)),
     ]
     return "\n\n".join(sections) + "\n"
 
@@ -33,7 +33,7 @@ def thread_count(threads: int) -> str:
 
 def latency(timing: Timing | None) -> str:
     if timing is None:
-        return _ABSENT
+        return ABSENT
     spread = "" if timing.spread is None else f" ±{timing.spread:.0%}"
     return milliseconds(timing.seconds) + spread + (" †" if timing.start.differences else "")
 
@@ -45,7 +45,7 @@ def _latency(cases: Sequence[Case], engines: Sequence[Engine]) -> str:
     for case in cases:
         times = [latency(case.timings.get(engine.name)) for engine in engines]
         shares = [
-            f"{case.roofline_seconds / timing.seconds:.0%}" if timing else _ABSENT
+            f"{case.roofline_seconds / timing.seconds:.0%}" if timing else ABSENT
             for timing in (case.timings.get(REMX.name), case.best_peer)
         ]
         rows.append([case.model.name, *times, *(ratio(lead(case)) for lead in leads), *shares])
@@ -64,33 +64,35 @@ def _startup(cases: Sequence[Case], engines: Sequence[Engine]) -> str:
     for case in cases:
         timings = [case.timings.get(engine.name) for engine in engines]
         starts = [case.jit.get("cold"), case.jit.get("warm"), *(t and t.start for t in timings)]
-        times = [milliseconds(start.seconds) if start else _ABSENT for start in starts]
+        times = [milliseconds(start.seconds) if start else ABSENT for start in starts]
         memory = [
-            f"{t.resident_bytes / 1e6:.0f} (peak {t.peak_bytes / 1e6:.0f})" if t else _ABSENT
+            f"{t.resident_bytes / 1e6:.0f} (peak {t.peak_bytes / 1e6:.0f})" if t else ABSENT
             for t in timings
         ]
         rows.append([case.model.name, *times, *memory])
     return table(rows)
 
 
-def _notes(cases: Sequence[Case]) -> list[str]:
+def notes(cases: Sequence[Case]) -> list[str]:
+    titles = {engine.name: engine.title for engine in [*ENGINES.values(), REMX_F32]}
     versions = {
-        f"{ENGINES[name].title} {timing.start.version}": None
+        f"{titles[name]} {timing.start.version}": None
         for case in cases
         for name, timing in case.timings.items()
+        if name in ENGINES
     }
-    notes = [f"{machine.cpu_name()}; {', '.join(versions)}."]
+    lines = [f"{machine.cpu_name()}; {', '.join(versions)}."]
     for case in cases:
         name = case.model.name
         if case.model.note:
-            notes.append(f"{name}: {case.model.note}.")
-        notes += [f"{name}: {ENGINES[engine].title} could not run it." for engine in case.failures]
-        notes += [
-            f"† {name}: {ENGINES[engine].title} differs from the reference: {difference}."
+            lines.append(f"{name}: {case.model.note}.")
+        lines += [f"{name}: {titles[engine]} could not run it." for engine in case.failures]
+        lines += [
+            f"† {name}: {titles[engine]} differs from the reference: {difference}."
             for engine, timing in case.timings.items()
             for difference in timing.start.differences[:1]
         ]
-    return list(dict.fromkeys(notes))
+    return list(dict.fromkeys(lines))
 
 
 def milliseconds(seconds: float) -> str:
@@ -98,7 +100,7 @@ def milliseconds(seconds: float) -> str:
 
 
 def ratio(value: float | None) -> str:
-    return f"{value:.2f}×" if value else _ABSENT
+    return f"{value:.2f}×" if value else ABSENT
 
 
 def table(rows: list[list[str]], labels: int = 1) -> str:

@@ -2,12 +2,16 @@
 
 import gc
 import importlib
+import math
 import re
 import statistics
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from benchmark.engines import Run
 from benchmark.suite import Workload
@@ -23,12 +27,19 @@ class Start:
     seconds: float
     load_seconds: float
     differences: list[str]
+    error: float = 0.0
 
 
 _loaded: tuple[Run, dict[str, Array]]
 
 
-def start(engine: str, workload: Workload, threads: int, **options: Any) -> Start:
+def start(
+    engine: str,
+    workload: Workload,
+    threads: int,
+    tolerance: float = agreement.MODEL_TOLERANCE,
+    **options: Any,
+) -> Start:
     global _loaded
     module = importlib.import_module(f"benchmark.engines.{engine}")
     inputs = workload.inputs()
@@ -39,9 +50,21 @@ def start(engine: str, workload: Workload, threads: int, **options: Any) -> Star
     finished = time.perf_counter()
     _loaded = run, inputs
     expected = list(workload.expected().values())
-    differences = agreement.differences(results, expected, agreement.MODEL_TOLERANCE)
+    differences = agreement.differences(results, expected, tolerance)
+    error = rms_error(results, expected)
     gc.disable()
-    return Start(module.VERSION, finished - began, loaded - began, differences)
+    return Start(module.VERSION, finished - began, loaded - began, differences, error)
+
+
+def rms_error(actual: Sequence[Array], expected: Sequence[Array]) -> float:
+    """The worst output's rms error, as a share of its expected values' standard deviation."""
+    if [array.shape for array in actual] != [array.shape for array in expected]:
+        return math.nan
+    errors = [
+        np.sqrt(np.mean(np.square(got - wanted.astype(np.float64)))) / (wanted.std() or 1)
+        for got, wanted in zip(actual, expected, strict=True)
+    ]
+    return float(np.max(errors))
 
 
 def save(engine: str, *args: Any, **options: Any) -> None:

@@ -15,8 +15,15 @@ class Engine:
     title: str
     is_peer: bool = False
 
+    @property
+    def module(self) -> str:
+        """Names that differ only after a hyphen are settings of one engine."""
+        return self.name.partition("-")[0]
+
 
 REMX = Engine("remx", "remx")
+# Timed only beside remx at another precision.
+REMX_F32 = Engine("remx-f32", "remx f32")
 MXNET = Engine("mxnet", "MXNet")
 ENGINES = {
     engine.name: engine

@@ -1,6 +1,7 @@
 """MXNet with its MKLDNN fusions, hybridised with static memory."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import mxnet as mx
@@ -16,10 +17,18 @@ VERSION = mx.__version__
 class _Hybridised:
     """The operator that Gluon's hybridize makes, without Gluon's work on every call."""
 
-    def __init__(self, workload: Workload, static_shape: bool) -> None:
-        graph, given = oracle.load(workload.symbol), workload.inputs()
-        arrays = oracle.arguments(graph, workload.params, given)
-        fused = graph.get_backend_symbol("MKLDNN")
+    def __init__(
+        self, workload: Workload, static_shape: bool, quantized: Path | None = None
+    ) -> None:
+        given = workload.inputs()
+        if quantized:
+            fused = mx.sym.load(str(quantized))
+            arrays = mx.nd.load(str(quantized.with_suffix(".params")))
+            arrays |= {name: mx.nd.array(array) for name, array in given.items()}
+        else:
+            graph = oracle.load(workload.symbol)
+            arrays = oracle.arguments(graph, workload.params, given)
+            fused = graph.get_backend_symbol("MKLDNN")
         names = fused.list_inputs()
         flags = {
             "static_alloc": True,
@@ -40,9 +49,9 @@ class _Hybridised:
         return outputs if isinstance(outputs, list) else [outputs]
 
 
-def load(workload: Workload, threads: int) -> Run:
+def load(workload: Workload, threads: int, quantized: Path | None = None) -> Run:
     """MXNet takes its thread count from the environment."""
-    network = _Hybridised(workload, static_shape=True)
+    network = _Hybridised(workload, static_shape=True, quantized=quantized)
 
     def run(inputs: Mapping[str, Array]) -> list[Array]:
         for name, array in inputs.items():
