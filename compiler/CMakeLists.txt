@@ -2,7 +2,7 @@ remx_tablegen(remx_passes_generated Passes.td Passes.h.inc "-gen-pass-decls -nam
 
 # What every pass may rely on.
 remx_mlir_library(remx_target
-  SOURCES Device.cpp Forcing.cpp Target.cpp Winograd.cpp
+  SOURCES Calibration.cpp Device.cpp Forcing.cpp Target.cpp Winograd.cpp
   LINK remx_exec
   GENERATED remx_passes_generated)
 

@@ -8,7 +8,6 @@
 #include "compiler/cpu/Assemble.h"
 #include "compiler/cpu/Native.h"
 #include "compiler/cuda/Source.h"
-#include "compiler/cuda/Tile.h"
 #include "compiler/routines/Bitcode.h"
 #include "dialects/mx/Ops.h"
 #include "runtime/cuda/Nvrtc.h"
@@ -52,6 +51,7 @@ LogicalResult applyOptions(ModuleOp module, const CompileOptions &options) {
     return emitError(module.getLoc())
            << "a module for " << target->platform() << " cannot call oneDNN";
   Target::set(module, processor);
+  setInputLimits(module, options.calibration.inputs);
   return Forcing::set(module, options.force);
 }
 
@@ -89,11 +89,10 @@ std::string problemWithLibraries(const CompileOptions &options) {
 
 std::string problemWithPrecision(const CompileOptions &options) {
   bool isCuda = options.target == cudaTargetName;
-  bool usesTensorCores = cuda::factorsFor(options.precision) != cuda::Factors::F32;
-  if (usesTensorCores ? !isCuda : !llvm::is_contained({"f32", "strict"}, options.precision))
-    return fmt::format("precision '{}' is not supported for this target; use f32 or strict, or "
-                       "with cuda also tf32, f16 or bf16",
-                       options.precision);
+  std::array<StringRef, 5> choices{"f32", "strict", "f16", "bf16", isCuda ? "tf32" : "int8"};
+  if (!llvm::is_contained(choices, options.precision))
+    return fmt::format("precision '{}' is not supported for this target; use {}", options.precision,
+                       llvm::join(choices, ", "));
   return {};
 }
 
@@ -149,8 +148,8 @@ FailureOr<std::string> emit(ModuleOp module, const CompileOptions &options, Stri
 
 std::string describeTarget(StringRef name) {
   std::optional<Target> target = Target::parse(name);
-  return target ? fmt::format("{} {} {} {}", target->platform(), target->cpu, target->level,
-                              target->l2Bytes)
+  return target ? fmt::format("{} {} {} {} {} {}", target->platform(), target->cpu, target->level,
+                              target->l2Bytes, target->byteDots, target->bf16Dots)
                 : name.str();
 }
 

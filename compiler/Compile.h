@@ -2,6 +2,7 @@
 // context.
 #pragma once
 
+#include "compiler/Calibration.h"
 #include "runtime/format/Contents.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -18,9 +19,11 @@ struct CompileOptions {
   /// "auto" lets the cost model choose, "onednn" and "nvidia" call those wherever they apply, and
   /// "none" calls none.
   std::string libraries = "auto";
-  /// "f32", or "strict" to rule out the algorithms that change the arithmetic. For cuda, also
-  /// "tf32", "f16" or "bf16".
+  /// "f32"; "strict" to rule out the algorithms that change the arithmetic; "f16" or "bf16"; for a
+  /// CPU "int8", and for cuda "tf32".
   std::string precision = "f32";
+  /// For "int8".
+  Calibration calibration;
   /// Techniques to use or avoid whatever they cost, as `Forcing::set` takes them.
   std::string force;
   /// Told the name of each stage as it starts.

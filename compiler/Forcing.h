@@ -19,7 +19,12 @@ enum class Technique : uint8_t {
   Subpixels,
   SplitWindow,
   SplitDepth,
-  Chain
+  Chain,
+  /// Of calibration, which otherwise leaves in floats the layers that would be no faster.
+  Quantize,
+  /// These two work on any CPU, though slowly without their instructions.
+  ByteDots,
+  Bf16Dots
 };
 
 class Forcing {
@@ -36,10 +41,10 @@ public:
   bool demands(Technique technique) const { return choose(technique, false); }
 
 private:
-  static constexpr std::array<llvm::StringLiteral, 11> names{
+  static constexpr std::array<llvm::StringLiteral, 14> names{
       "winograd",       "late-weights",    "planar",    "paired",       "skip-zeros",
       "space-to-depth", "taps-as-filters", "subpixels", "split-window", "split-depth",
-      "chain"};
+      "chain",          "quantize",        "byte-dots", "bf16-dots"};
 
   std::array<std::optional<bool>, names.size()> choices;
 };

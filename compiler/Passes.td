@@ -41,6 +41,21 @@ def CommutePoolingPass : Pass<"nn-commute-pooling", "::mlir::func::FuncOp"> {
   let summary = "Swap an average pool and a 1x1 convolution where that saves work";
 }
 
+def ObserveInputsPass : Pass<"nn-observe-inputs", "::mlir::func::FuncOp"> {
+  let summary = "Make the program give the range of each input that is worth quantising";
+  let options = [
+    Option<"target", "target", "std::string", [{"host"}], "Where integers have to be no slower">
+  ];
+}
+
+def QuantizePass : Pass<"nn-quantize", "::mlir::func::FuncOp"> {
+  let summary = "Multiply in 8-bit integers wherever the module has limits for a product's input";
+  let options = [
+    Option<"isTrial", "trial", "bool", "false",
+           "Keep the float products too, and let a further input choose between them">
+  ];
+}
+
 def MergeSiblingsPass : Pass<"nn-merge-siblings", "::mlir::func::FuncOp"> {
   let summary = "Join thin convolutions of one input into a wider one";
 }
@@ -53,7 +68,8 @@ def SelectAlgorithmsPass : Pass<"nn-select-algorithms", "::mlir::func::FuncOp"> 
   let summary = "Choose how each structured op is computed, and pack its operands to suit";
   let options = [
     Option<"libraries", "libraries", "std::string", [{"auto"}], "auto, onednn or none">,
-    Option<"strict", "strict", "bool", "false", "Rule out algorithms that change the arithmetic">
+    Option<"strict", "strict", "bool", "false", "Rule out algorithms that change the arithmetic">,
+    Option<"weights", "weights", "std::string", [{"f32"}], "f16 or bf16, to round the weights to">
   ];
 }
 

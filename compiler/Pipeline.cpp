@@ -28,12 +28,16 @@ void fold(OpPassManager &passes, const CompileOptions &options) {
   program.addPass(createSubsamplePass());
   if (!strict)
     program.addPass(createCommutePoolingPass());
+  if (options.calibration.step == Calibration::Step::Observe)
+    program.addPass(createObserveInputsPass({options.calibration.target}));
+  else if (options.precision == "int8")
+    program.addPass(createQuantizePass({options.calibration.step == Calibration::Step::Trial}));
   program.addPass(createMergeSiblingsPass());
   if (isCuda(options))
     program.addPass(createSelectTilesPass({options.precision, options.libraries == "nvidia"}));
   else if (options.libraries != "onednn")
     program.addPass(createSplitDepthPass());
-  program.addPass(createSelectAlgorithmsPass({options.libraries, strict}));
+  program.addPass(createSelectAlgorithmsPass({options.libraries, strict, options.precision}));
   program.addPass(createSimplifyPass());
   passes.addPass(createFoldConstantsPass());
 }

@@ -13,6 +13,7 @@ namespace remx {
 namespace {
 
 constexpr StringLiteral targetAttrName = "remx.target";
+constexpr StringLiteral extensionsAttrName = "remx.extensions";
 
 struct Level {
   const char *name;
@@ -32,10 +33,13 @@ llvm::StringMap<bool> featuresOf(StringRef cpu) {
   return features;
 }
 
-/// Every core gets the instructions of Armv8.0. A name only steers LLVM's scheduling.
+/// Every core gets the instructions of Armv8.0. A name adds only the dot product of bytes, and
+/// steers LLVM's scheduling.
 std::optional<Target> parseArm(StringRef name) {
-  if (name != "aarch64" && (name == "generic" || !llvm::AArch64::parseCpu(name)))
+  std::optional<llvm::AArch64::CpuInfo> core = llvm::AArch64::parseCpu(name);
+  if (name != "aarch64" && (name == "generic" || !core))
     return std::nullopt;
+  bool hasDots = core && core->getImpliedExtensions().test(llvm::AArch64::AEK_DOTPROD);
   return Target{.architecture = "aarch64",
                 .cpu = name == "aarch64" ? "generic" : name.str(),
                 .level = "generic",
@@ -43,7 +47,21 @@ std::optional<Target> parseArm(StringRef name) {
                 .lanes = 4,
                 .registers = 32,
                 .l2Bytes = 512 << 10,
+                .byteDots = hasDots ? "dotprod" : "",
                 .unroll = 4};
+}
+
+void findDots(Target &target, const llvm::StringMap<bool> &available) {
+  auto ifAvailable = [&](const char *name) { return available.lookup(name) ? name : ""; };
+  if (target.lanes > 4)
+    target.byteDots = ifAvailable(target.lanes == 16 ? "avx512vnni" : "avxvnni");
+  if (target.lanes == 16)
+    target.bf16Dots = ifAvailable("avx512bf16");
+  // Without VNNI each sum takes an addition too. The first Zens have one integer multiplier.
+  if (target.spareAdders || !target.byteDots.empty())
+    target.shortDotsPerCycle = 2;
+  else if (!target.cpu.starts_with("znver"))
+    target.shortDotsPerCycle = 1.5;
 }
 
 std::optional<Target> parseX86(StringRef name) {
@@ -72,6 +90,7 @@ std::optional<Target> parseX86(StringRef name) {
     target.registers = level.registers;
     target.l2Bytes = host && hostL2Bytes > 0 ? hostL2Bytes : level.l2Kilobytes * 1024;
   }
+  findDots(target, available);
   return target.level.empty() ? std::nullopt : std::optional(target);
 }
 
@@ -101,7 +120,16 @@ Target Target::of(Operation *op) {
   std::optional<Target> target = parse(name ? name.getValue() : "host");
   if (!target)
     llvm::reportFatalUsageError("the module's remx.target names no supported CPU");
+  if (auto used = module->getAttrOfType<DictionaryAttr>(extensionsAttrName))
+    for (NamedAttribute extension : used)
+      target->extensions.push_back(extension.getName().str());
   return *target;
+}
+
+void Target::useExtension(ModuleOp module, StringRef name) {
+  NamedAttrList used(module->getAttrOfType<DictionaryAttr>(extensionsAttrName));
+  used.set(name, UnitAttr::get(module.getContext()));
+  module->setAttr(extensionsAttrName, used.getDictionary(module.getContext()));
 }
 
 void Target::set(ModuleOp module, StringRef name) {

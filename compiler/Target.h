@@ -26,6 +26,14 @@ struct Target {
   /// The hint, as LLVM numbers it, of the prefetch that streams from memory fastest.
   int prefetchLocality = 2;
 
+  /// The extensions, beyond `level`, whose instructions add to each lane the products of four
+  /// bytes, and of two bf16 values. Empty where it has none.
+  std::string byteDots, bf16Dots;
+  /// How many vectors of sums take two products of 16-bit integers in a cycle.
+  double shortDotsPerCycle = 1;
+  /// Those of these extensions that the module's code uses. Only they are demanded of the CPU.
+  std::vector<std::string> extensions;
+
   /// Steps of a product in each turn of its loop. With four narrow multiply-add units, the loop's
   /// own instructions would take the slots that they need.
   int64_t unroll = 1;
@@ -34,6 +42,10 @@ struct Target {
 
   /// The architecture and any other system than Linux, as a module records them.
   std::string platform() const { return windows ? architecture + "-windows" : architecture; }
+  /// Whether its one integer multiplier leaves adders idle.
+  bool hasSpareIntegerAdders() const { return architecture == "x86_64" && shortDotsPerCycle == 1; }
+  /// Whether the signed bytes of weights meet unsigned ones, rather than signed ones too.
+  bool dotsUnsignedBytes() const { return architecture == "x86_64"; }
   /// Whether it is of another platform than this machine. Such modules call no library.
   bool isForeign() const;
 
@@ -41,6 +53,7 @@ struct Target {
   /// The target that `op`'s module names, or else the host.
   static Target of(mlir::Operation *op);
   static void set(mlir::ModuleOp module, llvm::StringRef name);
+  static void useExtension(mlir::ModuleOp module, llvm::StringRef name);
 };
 
 } // namespace remx

@@ -23,7 +23,8 @@ struct RegisterTile {
 };
 
 /// Weights: (groups, panels, chunks, window height, window width, chunk, panel width) for a
-/// convolution, and (batch..., panels, depth, panel width) for a matmul.
+/// convolution, and (batch..., panels, depth, panel width) for a matmul. With the `dots` algorithm
+/// a step of the depth is a word of several channels, which lie side by side for each column.
 struct DirectTile {
   RegisterTile registers;
   /// How many input channels, or paired steps, are summed before the next rows have their turn; 0
@@ -34,9 +35,12 @@ struct DirectTile {
   /// Whether the weights that meet a zero of the input are left unread. The sums are then in
   /// memory.
   int64_t skipsZeros = 0;
+  /// Whether each two words of integers take one multiplication, as in `Paired.h`.
+  int64_t pairsWords = 0;
 };
 
-/// Weights: (panels, points of a transformed patch, input channels, panel width).
+/// Weights: (panels, points of a transformed patch, input channels, panel width). Integers are i16,
+/// in words of two channels as for `dots`.
 struct WinogradTile {
   RegisterTile registers;
   /// The output pixels of one patch.

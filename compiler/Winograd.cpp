@@ -1,6 +1,7 @@
 #include "compiler/Winograd.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -77,7 +78,83 @@ Matrices cookToom(int64_t outputs, int64_t taps) {
   return result;
 }
 
+/// The most by which a grid of transforms multiplies values between -1 and 1, and between 0 and 1.
+std::pair<double, double> gainsOf(const Matrix &vertical, const Matrix &horizontal) {
+  double either = 0, oneSided = 0;
+  for (const std::vector<double> &down : vertical)
+    for (const std::vector<double> &across : horizontal) {
+      double positive = 0, negative = 0;
+      for (double a : down)
+        for (double b : across)
+          (a * b > 0 ? positive : negative) += std::abs(a * b);
+      either = std::max(either, positive + negative);
+      oneSided = std::max({oneSided, positive, negative});
+    }
+  return {either, oneSided};
+}
+
 } // namespace
+
+WinogradTransform WinogradTransform::exact(int64_t outputs, int64_t taps) {
+  if (taps == 1)
+    return {outputs, taps, 1};
+  // Each point is p / q. Sums wrap round, so dividing a multiple by 2 loses its top bit. No three
+  // of these points are equal modulo 2, which keeps that to one bit for each axis.
+  struct Point {
+    int64_t p, q;
+  };
+  std::vector<Point> points{{0, 1}, {1, 1}, {-1, 1}, {2, 1}, {-1, 2}};
+  points.resize(outputs + taps - 2);
+  points.push_back({1, 0});
+
+  WinogradTransform result;
+  std::vector<int64_t> divisors;
+  for (const Point &point : points) {
+    std::vector<double> &vanishing = result.input.emplace_back(points.size());
+    vanishing[0] = 1;
+    int64_t &divisor = divisors.emplace_back(1);
+    for (const Point &other : points) {
+      if (&other == &point)
+        continue;
+      divisor *= other.q * point.p - other.p * point.q;
+      for (size_t power = points.size(); power-- > 0;)
+        vanishing[power] = (power ? double(other.q) * vanishing[power - 1] : 0) -
+                           double(other.p) * vanishing[power];
+    }
+    result.multiple = std::lcm(result.multiple, divisor);
+  }
+  result.output.resize(outputs);
+  for (auto [point, divisor] : llvm::zip(points, divisors)) {
+    auto power = [&, point = point](int64_t exponent, int64_t count) {
+      return std::pow(point.p, exponent) * std::pow(point.q, count - 1 - exponent);
+    };
+    result.filter.emplace_back();
+    for (int64_t tap = 0; tap < taps; ++tap)
+      result.filter.back().push_back(power(tap, taps) * double(result.multiple) / double(divisor));
+    for (int64_t row = 0; row < outputs; ++row)
+      result.output[row].push_back(power(row, outputs));
+  }
+  return result;
+}
+
+bool staysExact(const WinogradTransform &vertical, const WinogradTransform &horizontal,
+                int64_t depth) {
+  constexpr double largestSigned = 128, largestUnsigned = 255;
+  auto [signedGain, unsignedGain] = gainsOf(vertical.input, horizontal.input);
+  double largestFactor =
+      std::max({signedGain * largestSigned, unsignedGain * largestUnsigned,
+                gainsOf(vertical.filter, horizontal.filter).first * largestSigned});
+  auto terms = double(depth * vertical.filter[0].size() * horizontal.filter[0].size());
+  int lostBits = std::countr_zero(uint64_t(vertical.multiple * horizontal.multiple));
+  return largestFactor <= INT16_MAX &&
+         std::ldexp(terms * largestSigned * largestUnsigned, lostBits) <= INT32_MAX;
+}
+
+WinogradTransform transformFor(nn::ConvOp conv, size_t axis, int64_t outputs) {
+  int64_t taps = conv.getWindow()[axis];
+  return conv.isInteger() ? WinogradTransform::exact(outputs, taps)
+                          : WinogradTransform(outputs, taps, conv.getStrides()[axis]);
+}
 
 WinogradTransform::WinogradTransform(int64_t outputs, int64_t taps, int64_t stride)
     : output(outputs) {

@@ -18,7 +18,9 @@ Value Epilogue::finish(const Sum &sum) const {
   if (bias) {
     const Array &biases = kernel.arrayOf(bias);
     Value offset = sum.lanes.load(biases, biases.offsetOf(sum.position[channelAxis]));
-    value = kernel.make<arith::AddFOp>(value, sum.lanes.spread(offset));
+    value = biases.element.isInteger()
+                ? kernel.make<arith::AddIOp>(value, sum.lanes.spread(offset))
+                : kernel.make<arith::AddFOp>(value, sum.lanes.spread(offset));
   }
   if (!fused)
     return value;

@@ -54,7 +54,10 @@ Lanes Lanes::whereNumber(arith::CmpIPredicate predicate, const Expr &bound) cons
 Lanes Lanes::upTo(const Expr &remaining) const {
   if (emitter->ranges.provesNonNegative(remaining - count))
     return *this;
-  return whereNumber(arith::CmpIPredicate::slt, nn::min(remaining, count));
+  Lanes narrowed = whereNumber(arith::CmpIPredicate::slt, nn::min(remaining, count));
+  if (!active)
+    narrowed.limit = remaining;
+  return narrowed;
 }
 
 Lanes Lanes::from(const Expr &first) const {
@@ -64,11 +67,24 @@ Lanes Lanes::from(const Expr &first) const {
 }
 
 Lanes Lanes::where(Value condition) const {
-  Lanes narrowed = *this;
-  if (condition)
-    narrowed.active =
-        active ? emitter->make<arith::AndIOp>(active, spread(condition)) : spread(condition);
+  if (!condition)
+    return *this;
+  Lanes narrowed = masked();
+  narrowed.active =
+      active ? emitter->make<arith::AndIOp>(active, spread(condition)) : spread(condition);
   return narrowed;
+}
+
+Lanes Lanes::masked() const {
+  Lanes same = *this;
+  same.limit.reset();
+  return same;
+}
+
+/// Before AVX-512, a masked access to narrow integers takes a branch for each lane.
+bool Lanes::avoidsMask(const Array &array, const Expr &offset) const {
+  return limit && limit->asConstant().value_or(1) > 0 && array.element.isInteger() &&
+         alignmentOf(array) < 4 && offset.strideOf(index().value_or(0)) == Expr(1);
 }
 
 Value Lanes::maskOrAll() const {
@@ -146,6 +162,18 @@ Value Lanes::loadStored(const Array &array, const Expr &offset, ValueRange opera
         array.element, emitter->advance(array.base, array.element, offset), alignmentOf(array));
 
   Type type = typeOf(array.element);
+  if (!gathers && avoidsMask(array, offset)) {
+    if (std::optional<int64_t> on = limit.value_or(0).asConstant()) {
+      Value part = only(*on).loadStored(array, offset, operands);
+      auto picks =
+          llvm::map_to_vector(llvm::seq(count), [&](int64_t k) { return std::min(k, *on); });
+      return emitter->make<vector::ShuffleOp>(part, emitter->constant(0, part.getType()), picks);
+    }
+    return emitter->choose(
+        emitter->test(limit.value_or(0) - count), type,
+        [&] { return Values{only(count).loadStored(array, offset, operands)}; },
+        [&] { return Values{masked().loadStored(array, offset, operands)}; })[0];
+  }
   std::optional<Expr> stride = gathers ? std::nullopt : offset.strideOf(index().value_or(0));
   if (stride && !active)
     return loadStrided(array, offset, *stride);
@@ -192,6 +220,15 @@ void Lanes::store(Value value, const Array &target, const Expr &offset) const {
   value = spread(value);
   if (target.element.isInteger(1))
     value = emitter->make<arith::ExtUIOp>(withElement(value, array.element), value);
+  if (avoidsMask(array, offset)) {
+    if (std::optional<int64_t> on = limit.value_or(0).asConstant())
+      return only(*on).store(
+          emitter->make<vector::ShuffleOp>(value, value, llvm::to_vector(llvm::seq(*on))), array,
+          offset);
+    return emitter->when(
+        emitter->test(limit.value_or(0) - count), [&] { only(count).store(value, array, offset); },
+        [&] { masked().store(value, array, offset); });
+  }
   ImplicitLocOpBuilder &builder = emitter->builder;
   auto address = [&] { return emitter->advance(array.base, array.element, offset); };
 

@@ -51,6 +51,11 @@ private:
   mlir::Value loadStored(const Array &array, const Expr &offset, mlir::ValueRange operands) const;
   mlir::Value loadStrided(const Array &array, const Expr &offset, const Expr &stride) const;
   mlir::Value maskOrAll() const;
+  bool avoidsMask(const Array &array, const Expr &offset) const;
+  /// The first `first` of these lanes, all switched on.
+  Lanes only(int64_t first) const { return {*emitter, Expr::index(variable.value_or(0)), first}; }
+  /// These lanes, with a mask that is never avoided.
+  Lanes masked() const;
   /// Puts the lanes `step` apart, with zeros between.
   mlir::Value spaceOut(mlir::Value vector, int64_t step) const;
 
@@ -58,6 +63,8 @@ private:
   std::optional<unsigned> variable;
   int64_t count = 1;
   mlir::Value active;
+  /// How many lanes are on, if that is all that the mask says.
+  std::optional<Expr> limit;
 };
 
 /// Runs `body` on the vectors numbered [first, last) of an axis of `extent`, with `variable` at the

@@ -56,6 +56,7 @@ format::Manifest manifestOf(ModuleOp module) {
                             .features = target.features,
                             .inputs = tensorsOf(module, inputsAttrName),
                             .outputs = tensorsOf(module, outputsAttrName)};
+  llvm::append_range(manifest.features, target.extensions);
   if (auto sparse = module->getAttrOfType<DenseI64ArrayAttr>(nn::sparseInputsAttrName)) {
     manifest.sparseInputs = sparse.asArrayRef();
     manifest.inputs.resize(manifest.inputs.size() - nn::vectorsPerSparseInput * sparse.size());

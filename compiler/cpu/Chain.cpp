@@ -121,7 +121,8 @@ private:
       int64_t bytes = 0;
       for (const Callee &stage : llvm::reverse(ArrayRef(stages).drop_back())) {
         rows = stage.reach.span(rows) + stage.launch.strips.rows - 1;
-        bytes += 4 * rows * kernel.typical(rowLengthOf(stage.result));
+        bytes += nn::elementBytes(stage.result.getType()) * rows *
+                 kernel.typical(rowLengthOf(stage.result));
       }
       return bytes;
     };
@@ -138,7 +139,10 @@ private:
       // Items overshoot the rows that are read at both ends, and a stride may skip some between.
       rows = stage.reach.span(rows) + stage.reach.stride + 2 * stage.rowsOf(1);
       stage.windowRows = rows;
-      stage.window = kernel.allocateScratch(rows * rowLengthOf(stage.result));
+      // One vector more lets `slide` do without a mask.
+      Expr bytes = rows * rowLengthOf(stage.result) * nn::elementBytes(stage.result.getType());
+      stage.window = {kernel.allocateScratch(nn::ceilDiv(bytes, 4) + kernel.target.lanes).base,
+                      nn::scalarTypeOf(stage.result.getType())};
     }
   }
 
@@ -209,13 +213,15 @@ private:
     keep = kernel.let(kernel.make<arith::SelectOp>(stays, kernel.eval(top), kernel.eval(keep)));
     kernel.when(kernel.test(keep - top - 1), [&] {
       Expr rows = nn::max(stage.clamp(stage.endRowOf(done[at])) - keep, 0);
-      forEachVector(kernel, kernel.let(rows * length), kernel.target.lanes,
-                    [&](const Expr &offset, const Lanes &lanes) {
-                      lanes.store(lanes.load(stage.window, (keep - top) * length + offset),
-                                  stage.window, offset);
-                    });
+      int64_t width = kernel.target.lanes * 4 / nn::elementBytes(stage.result.getType());
+      auto move = [&](const Expr &start) {
+        Expr offset = kernel.let(start);
+        Lanes lanes(kernel, offset, width);
+        lanes.store(lanes.load(stage.window, (keep - top) * length + offset), stage.window, offset);
+      };
+      kernel.loop(0, kernel.let(rows * length), move, width);
     });
-    Value origin = kernel.advance(stage.window.base, kernel.f32, -keep * length);
+    Value origin = kernel.advance(stage.window.base, stage.window.element, -keep * length);
     for (const Callee &user : ArrayRef(stages).slice(at, 2))
       setWord(user, user.layouts.find(stage.result) - user.layouts.begin(), origin);
     return keep;

@@ -2,6 +2,7 @@
 // neighbouring windows share their loads.
 #include "compiler/Tiles.h"
 #include "compiler/Windows.h"
+#include "compiler/cpu/Factors.h"
 #include "compiler/cpu/Windows.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -73,7 +74,6 @@ private:
   /// Adds one row of the window. `at` has the input's image, channel and row, and the run's start.
   Values addRow(Values sums, const Shape &at, const Expr &tapRow, const Lanes &lanes,
                 bool checked) {
-    const Array &input = kernel.arrayOf(conv.getInput());
     const Array &weights = kernel.arrayOf(conv.getWeights());
     Values taps;
     for (int64_t tap = 0; tap < conv.getWindow()[1]; ++tap)
@@ -85,11 +85,26 @@ private:
         Value &sample = loaded[column];
         if (!sample) {
           Value inside = checked ? kernel.test({column, in[3] - 1 - column}) : Value();
-          sample = lanes.where(inside).load(input, input.offsetOf({at[0], at[1], at[2], column}));
+          sample = load({at[0], at[1], at[2], column}, lanes, inside);
         }
         sums[pixel] = kernel.make<vector::FMAOp>(sample, weight, sums[pixel]);
       }
     return sums;
+  }
+
+  /// Zeros unless `inside`, which may be null. Floats hold a window's sum of bytes exactly.
+  Value load(const Shape &at, const Lanes &lanes, Value inside) {
+    const Array &input = kernel.arrayOf(conv.getInput());
+    if (input.element.isF32())
+      return lanes.where(inside).load(input, input.offsetOf(at));
+    Value pixel =
+        kernel.advance(input.base, input.element, input.offsetOf({at[0], 0, at[2], at[3]}));
+    if (inside)
+      pixel = kernel.make<arith::SelectOp>(inside, pixel, kernel.zeros(in[1].constantTerm()));
+    Value bytes = lanes.load({pixel, input.element}, at[1]);
+    return kernel.make<arith::SIToFPOp>(
+        lanes.typeOf(kernel.f32),
+        widenBytes(kernel, bytes, conv.getInput(), kernel.builder.getI32Type()));
   }
 
   Kernel &kernel;

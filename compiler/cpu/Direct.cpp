@@ -17,7 +17,7 @@ namespace {
 class DirectGenerator {
 public:
   DirectGenerator(Kernel &kernel, const Product &product)
-      : kernel(kernel), product(product), micro(kernel, product.tile.registers),
+      : kernel(kernel), product(product), micro(kernel, product.tile.registers, product.weights),
         chunk(product.tile.chunk ? product.tile.chunk : product.depth),
         chunks(product.tile.chunk ? nn::floorDiv(product.depth, chunk) : 1),
         chunkDepth(chunk * product.taps()),
@@ -58,7 +58,7 @@ private:
     constexpr int64_t l1Floats = 4096;
     constexpr int64_t maxBlockTiles = 64;
     int64_t l2Floats = kernel.target.l2Bytes / 4;
-    int64_t weightFloats = kernel.typical(panels * chunks * chunkDepth) * micro.panelWidth();
+    int64_t weightFloats = kernel.typical(panels * chunks * chunkDepth) * micro.stepFloats();
     int64_t tileFloats = std::max<int64_t>(1, product.tile.registers.rows *
                                                   kernel.typical(product.depth) * product.groups);
     int64_t tileCount = std::max<int64_t>(1, kernel.typical(tiles));
@@ -91,14 +91,12 @@ private:
     SmallVector<Shape> positions = product.rowPositions(batch, number);
     Expr group = product.groups == 1 ? 0 : nn::floorDiv(panel, panelsPerGroup);
     const Array &weights = kernel.arrayOf(product.weights);
-    Expr chunkFloats = chunkDepth * micro.panelWidth();
-    Value chunkStart =
-        kernel.advance(weights.base, kernel.f32,
-                       weights.offsetOf(ArrayRef(batch).take_front(product.weightRank)) +
-                           (panel * chunks + part) * chunkFloats);
+    Value chunkStart = micro.factors.advance(
+        weights.base, weights.offsetOf(ArrayRef(batch).take_front(product.weightRank)) +
+                          (panel * chunks + part) * chunkDepth * micro.panelWidth());
     Prefetch prefetch;
     if (streamed)
-      prefetch = Prefetch::following(kernel, chunkStart, chunkDepth, micro.panelWidth(), inBlock,
+      prefetch = Prefetch::following(kernel, chunkStart, chunkDepth, micro.stepFloats(), inBlock,
                                      sharingTiles);
     else if (panels == 1 && chunks == 1 && product.taps() == 1 &&
              product.isFarFromCache(product.input))
@@ -111,7 +109,7 @@ private:
           return micro.accumulate(
               inner, product.rowPointers(positions, {y, x}, group * product.depth + part * chunk),
               kernel.arrayOf(product.input).strides[product.channelAxis],
-              kernel.advance(chunkStart, kernel.f32, done * micro.panelWidth()), chunk,
+              micro.factors.advance(chunkStart, done * micro.panelWidth()), chunk,
               prefetch.after(done));
         });
       });

@@ -15,9 +15,15 @@ namespace remx {
 
 namespace {
 
+bool isTiled(auto product) {
+  return product && (product.getAlgorithm() == nn::Algorithm::Direct || product.isStaged());
+}
+
 void generateProduct(cpu::Kernel &kernel, const cpu::Product &product) {
   if (product.depthScales)
-    cpu::generateStaged(kernel, product);
+    cpu::generatePairedProduct(kernel, product);
+  else if (product.isStaged)
+    cpu::generateDots(kernel, product);
   else if (product.tile.skipsZeros)
     cpu::generateSkipping(kernel, product);
   else
@@ -32,7 +38,7 @@ LogicalResult cpu::generateStage(Kernel &kernel, Operation *first) {
   auto matmul = dyn_cast<nn::MatmulOp>(op);
   if (auto compute = dyn_cast<nn::ComputeOp>(op))
     cpu::generateLoopNest(kernel, compute);
-  else if (conv && conv.getAlgorithm() == nn::Algorithm::Direct)
+  else if (isTiled(conv))
     generateProduct(kernel, cpu::Product(kernel, conv));
   else if (conv && conv.getAlgorithm() == nn::Algorithm::Winograd)
     cpu::generateWinograd(kernel, conv);
@@ -40,7 +46,7 @@ LogicalResult cpu::generateStage(Kernel &kernel, Operation *first) {
     cpu::generateDepthwise(kernel, conv);
   else if (conv && conv.getAlgorithm() == nn::Algorithm::Planar)
     cpu::generatePlanar(kernel, conv);
-  else if (matmul && matmul.getAlgorithm() == nn::Algorithm::Direct)
+  else if (isTiled(matmul))
     generateProduct(kernel, cpu::Product(kernel, matmul));
   else if (auto recurrence = dyn_cast<nn::RecurrenceOp>(op))
     cpu::generateRecurrence(kernel, recurrence);

@@ -15,8 +15,8 @@ constexpr int64_t maxUnrolledSteps = 4;
 
 } // namespace
 
-Value loadVector(Kernel &kernel, Value base, const Expr &offset) {
-  return kernel.make<LLVM::LoadOp>(VectorType::get(kernel.target.lanes, kernel.f32),
+Value loadVector(Kernel &kernel, Value base, const Expr &offset, Type type) {
+  return kernel.make<LLVM::LoadOp>(type ? type : VectorType::get(kernel.target.lanes, kernel.f32),
                                    kernel.advance(base, kernel.f32, offset), sizeof(float));
 }
 
@@ -26,8 +26,13 @@ void storeVector(Kernel &kernel, Value value, Value base, const Expr &offset) {
 }
 
 void prefetchSpan(Kernel &kernel, Value address, const Expr &offset, int64_t floats) {
-  for (int64_t line = 0; line < floats; line += cacheLineFloats)
-    kernel.builder.create<LLVM::Prefetch>(kernel.advance(address, kernel.f32, offset + line),
+  prefetchElements(kernel, {address, kernel.f32}, offset, floats);
+}
+
+void prefetchElements(Kernel &kernel, const Array &array, const Expr &offset, int64_t count) {
+  int64_t perLine = cacheLineFloats * 32 / std::max(array.element.getIntOrFloatBitWidth(), 8U);
+  for (int64_t line = 0; line < count; line += perLine)
+    kernel.builder.create<LLVM::Prefetch>(kernel.advance(array.base, array.element, offset + line),
                                           /*rw=*/0, /*hint=*/kernel.target.prefetchLocality,
                                           /*cache=*/1);
 }
@@ -35,9 +40,9 @@ void prefetchSpan(Kernel &kernel, Value address, const Expr &offset, int64_t flo
 void prefetchStreams(Kernel &kernel, const Epilogue &epilogue, const Shape &position,
                      int64_t channels, int64_t leastBytes) {
   for (const auto &[tensor, place] : epilogue.streamsAt(position))
-    if (!isChained(tensor) && 4 * kernel.typical.elements(tensor) >= leastBytes) {
+    if (!isChained(tensor) && kernel.typical.bytes(tensor) >= leastBytes) {
       const Array &array = kernel.arrayOf(tensor);
-      prefetchSpan(kernel, array.base, array.offsetOf(place), channels);
+      prefetchElements(kernel, array, array.offsetOf(place), channels);
     }
 }
 
@@ -59,8 +64,10 @@ void Prefetch::emit(Kernel &kernel, const Expr &step, int64_t steps) const {
   prefetchSpan(kernel, base, offset + step * floatsPerStep, steps * floatsPerStep);
 }
 
-Microkernel::Microkernel(Kernel &kernel, const RegisterTile &tile)
-    : kernel(kernel), tile(tile), vectorType(VectorType::get(kernel.target.lanes, kernel.f32)) {}
+Microkernel::Microkernel(Kernel &kernel, const RegisterTile &tile, Value packedWeights)
+    : factors(packedWeights ? Factors::of(kernel, packedWeights, tile.columns(kernel.target.lanes))
+                            : Factors(kernel, kernel.f32, 1)),
+      kernel(kernel), tile(tile), vectorType(factors.sumType) {}
 
 Values Microkernel::zeros() const {
   Values sums(tile.rows * tile.vectors, kernel.constant(0, vectorType));
@@ -70,8 +77,8 @@ Values Microkernel::zeros() const {
 /// The `split` floats at `offset`, repeated through a vector.
 Value Microkernel::broadcast(Value row, const Expr &offset) const {
   if (tile.split == 1)
-    return kernel.make<vector::BroadcastOp>(vectorType,
-                                            Lanes(kernel).load({row, kernel.f32}, offset));
+    return kernel.make<vector::BroadcastOp>(
+        vectorType, Lanes(kernel).load({row, vectorType.getElementType()}, offset));
   Value group = kernel.make<LLVM::LoadOp>(VectorType::get(tile.split, kernel.f32),
                                           kernel.advance(row, kernel.f32, offset), sizeof(float));
   auto repeated = llvm::map_to_vector(llvm::seq(kernel.target.lanes),
@@ -79,18 +86,22 @@ Value Microkernel::broadcast(Value row, const Expr &offset) const {
   return kernel.make<vector::ShuffleOp>(group, group, repeated);
 }
 
+Values Microkernel::loadWeights(Value panel, const Expr &step) const {
+  return llvm::map_to_vector(llvm::seq(tile.vectors), [&](int64_t v) {
+    return factors.loadWeights(panel, step * panelWidth() + v * kernel.target.lanes);
+  });
+}
+
 Values Microkernel::accumulate(const Values &initial, const Values &rows, const Expr &rowStep,
                                Value panel, const Expr &depth, const Prefetch &prefetch) const {
   auto step = [&](const Expr &number, Values sums) {
     Expr k = number * tile.split;
-    Values weights;
-    for (int64_t v = 0; v < tile.vectors; ++v)
-      weights.push_back(loadVector(kernel, panel, k * panelWidth() + v * kernel.target.lanes));
+    Values weights = loadWeights(panel, k);
     Value *sum = sums.begin();
     for (Value row : rows) {
       Value factor = broadcast(row, k * rowStep);
       for (Value weight : weights) {
-        *sum = kernel.make<vector::FMAOp>(factor, weight, *sum);
+        *sum = factors.multiplyAdd(factor, weight, *sum);
         ++sum;
       }
     }
@@ -116,6 +127,30 @@ Values Microkernel::accumulate(const Values &initial, const Values &rows, const 
   int64_t unroll = kernel.target.unroll;
   Expr steps = nn::floorDiv(depth, tile.split), turns = nn::floorDiv(steps, unroll);
   return repeat(turns * unroll, steps - turns * unroll, 1, repeat(0, turns, unroll, initial));
+}
+
+Values Microkernel::accumulatePairs(const Values &initial, const Values &rows, Value panel,
+                                    const Expr &depth, const Prefetch &prefetch) const {
+  return kernel.loop(0, nn::floorDiv(depth, 2), initial, [&](const Expr &pair, Values sums) {
+    Expr k = 2 * pair;
+    prefetch.emit(kernel, k, 2);
+    Values first = loadWeights(panel, k);
+    Values second = loadWeights(panel, k + 1);
+    auto shorts = [&](Value row, const Expr &word) {
+      return kernel.make<vector::BitCastOp>(first[0].getType(), broadcast(row, word));
+    };
+    Value *sum = sums.begin();
+    for (Value row : rows) {
+      Value a = shorts(row, k);
+      Value b = shorts(row, k + 1);
+      for (auto [forA, forB] : llvm::zip(first, second)) {
+        Value left = kernel.make<arith::AddIOp>(a, forB);
+        *sum = factors.multiplyAddEach(left, kernel.make<arith::AddIOp>(b, forA), *sum);
+        ++sum;
+      }
+    }
+    return sums;
+  });
 }
 
 Values Microkernel::gatherColumns(Values sums) const {

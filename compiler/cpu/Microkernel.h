@@ -3,7 +3,7 @@
 #pragma once
 
 #include "compiler/Tiles.h"
-#include "compiler/cpu/Kernel.h"
+#include "compiler/cpu/Factors.h"
 
 namespace remx::cpu {
 
@@ -27,9 +27,12 @@ struct Prefetch {
 /// Sums are listed row by row.
 class Microkernel {
 public:
-  Microkernel(Kernel &kernel, const RegisterTile &tile);
+  /// For f32 throughout, or for whatever suits `packedWeights`.
+  Microkernel(Kernel &kernel, const RegisterTile &tile, mlir::Value packedWeights = {});
 
   int64_t panelWidth() const { return tile.columns(kernel.target.lanes); }
+  /// The size of a panel's weights for one step.
+  int64_t stepFloats() const { return factors.weightFloats(panelWidth()); }
   int64_t floats() const { return tile.rows * tile.vectors * kernel.target.lanes; }
   /// A rough count of the cycles for `depth` steps.
   Expr cycles(const Expr &depth) const {
@@ -37,9 +40,13 @@ public:
   }
 
   Values zeros() const;
-  /// Adds `rows[r][k * rowStep] * panel[k][c]` for every k below `depth`.
+  /// Adds `rows[r][k * rowStep] * panel[k][c]` for every k below `depth`. These count words.
   Values accumulate(const Values &sums, const Values &rows, const Expr &rowStep, mlir::Value panel,
                     const Expr &depth, const Prefetch &prefetch) const;
+  /// The same for an even `depth` of integer words, with the products of each two words of a row,
+  /// and of a column, added too.
+  Values accumulatePairs(const Values &sums, const Values &rows, mlir::Value panel,
+                         const Expr &depth, const Prefetch &prefetch) const;
   /// Adds up the lanes of a split tile, leaving one for each column.
   Values gatherColumns(Values sums) const;
 
@@ -50,20 +57,26 @@ public:
                 llvm::function_ref<Values(const Values &)> accumulate,
                 llvm::function_ref<void(const Values &)> finish) const;
 
+  const Factors factors;
+
 private:
   mlir::Value broadcast(mlir::Value row, const Expr &offset) const;
+  Values loadWeights(mlir::Value panel, const Expr &step) const;
 
   Kernel &kernel;
   RegisterTile tile;
   mlir::VectorType vectorType;
 };
 
-/// Whole vectors of f32, in scratch memory or packed weights.
-mlir::Value loadVector(Kernel &kernel, mlir::Value base, const Expr &offset);
+/// Whole vectors in scratch memory or packed weights, at an offset in words. They are of f32 by
+/// default.
+mlir::Value loadVector(Kernel &kernel, mlir::Value base, const Expr &offset, mlir::Type type = {});
 void storeVector(Kernel &kernel, mlir::Value value, mlir::Value base, const Expr &offset);
 
 /// Draws `floats` from `address` on into the L2 cache.
 void prefetchSpan(Kernel &kernel, mlir::Value address, const Expr &offset, int64_t floats);
+/// The same for `count` elements of an array.
+void prefetchElements(Kernel &kernel, const Array &array, const Expr &offset, int64_t count);
 
 /// The same for `channels` from `position` on, of each tensor of at least `leastBytes` that
 /// `epilogue` will stream through.

@@ -8,6 +8,7 @@
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ThreadPool.h"
 
 using namespace mlir;
@@ -23,6 +24,8 @@ void setAttributes(llvm::Function &function, const Target &target) {
   function.addFnAttr(llvm::Attribute::NoUnwind);
   function.addFnAttr("no-builtins");
   setProcessor(function, target);
+  if (!target.extensions.empty())
+    function.addFnAttr("target-features", "+" + llvm::join(target.extensions, ",+"));
   if (function.getName() != entryName)
     return;
   // It runs each instruction once a call, and can be thousands of launches long.

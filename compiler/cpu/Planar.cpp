@@ -8,6 +8,7 @@
 #include "compiler/cpu/Windows.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
@@ -119,7 +120,16 @@ private:
     for (auto [filter, sum] : llvm::enumerate(sums))
       sum = epilogue.finish({sum, {at[0], at[1] + int64_t(filter), at[2], first}, row});
 
+    // Bytes are cheaper to shuffle as the words that they were narrowed from.
+    Type element = getElementTypeOrSelf(sums[0]);
+    if (element.isInteger(8))
+      for (Value &sum : sums)
+        sum = kernel.make<arith::ExtUIOp>(row.typeOf(kernel.builder.getI32Type()), sum);
     Values pixels = transposeVectors(kernel, sums);
+    if (element.isInteger(8))
+      for (Value &pixel : pixels)
+        pixel =
+            kernel.make<arith::TruncIOp>(cast<VectorType>(pixel.getType()).clone(element), pixel);
     Expr channel = kernel.let(at[1]);
     Lanes filters = Lanes(kernel, channel, transposedWidth(tile.filters)).upTo(tile.filters);
     for (int64_t pixel = lanes; pixel-- > 0;) {

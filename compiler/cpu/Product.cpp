@@ -13,8 +13,8 @@ Product::Product(Kernel &kernel, nn::ConvOp conv)
       tile(tileOf<DirectTile>(conv)), groups(int64_t(conv.getGroups())),
       depth(nn::floorDiv(nn::shapeOf(input)[1], groups)),
       columns(nn::floorDiv(nn::shapeOf(conv.getResult())[1], groups)),
-      window{conv.getWindow()[0], conv.getWindow()[1]}, channelAxis(1), kernel(kernel), conv(conv),
-      epilogue(kernel, conv, channelAxis) {
+      window{conv.getWindow()[0], conv.getWindow()[1]}, channelAxis(1), isStaged(conv.isStaged()),
+      kernel(kernel), conv(conv), epilogue(kernel, conv, channelAxis) {
   Shape out = nn::shapeOf(conv.getResult());
   Shape &rows = tile.withinRow ? lines : run;
   (kernel.inChain ? batch : rows).push_back(out[0]);
@@ -27,11 +27,11 @@ Product::Product(Kernel &kernel, nn::ConvOp conv)
 Product::Product(Kernel &kernel, nn::MatmulOp matmul)
     : input(matmul.getInput()), weights(matmul.getWeights()), depthScales(matmul.getDepthScales()),
       tile(tileOf<DirectTile>(matmul)), depth(nn::shapeOf(input).back()),
-      channelAxis(nn::shapeOf(input).size() - 1), kernel(kernel),
+      channelAxis(nn::shapeOf(input).size() - 1), isStaged(matmul.isStaged()), kernel(kernel),
       epilogue(kernel, matmul, channelAxis) {
   Shape out = nn::shapeOf(matmul.getResult());
   columns = out.pop_back_val();
-  weightRank = depthScales ? 0 : nn::shapeOf(weights).size() - 3;
+  weightRank = isStaged ? 0 : nn::shapeOf(weights).size() - 3;
   size_t batchRank = kernel.inChain ? out.size() - 1 : weightRank;
   kernel.launch.strips = {1, 1, tile.registers.rows};
   batch = Shape(ArrayRef(out).take_front(batchRank));
@@ -47,7 +47,7 @@ SmallVector<Shape> Product::rowPositions(const Shape &batchPosition, const Expr 
   // A staged product has no use for that, and may be storing over its addend, which allows no
   // overlap.
   bool whole = nn::exactDiv(length, count).has_value();
-  bool full = whole || (!depthScales && length.isConstant() && length.constantTerm() >= count);
+  bool full = whole || (!isStaged && length.isConstant() && length.constantTerm() >= count);
   start = kernel.let(full && !whole ? nn::min(start, length - count) : start);
   if (full)
     kernel.ranges.set(idOf(start), length - count + 1);
@@ -73,7 +73,7 @@ Shape Product::inputIndices(const Shape &position, ArrayRef<Expr> tap, const Exp
 }
 
 bool Product::isFarFromCache(Value tensor) const {
-  return !isChained(tensor) && 4 * kernel.typical.elements(tensor) >= farBytes();
+  return !isChained(tensor) && kernel.typical.bytes(tensor) >= farBytes();
 }
 
 Values Product::rowPointers(ArrayRef<Shape> positions, ArrayRef<Expr> tap,
@@ -89,7 +89,7 @@ Values Product::rowPointers(ArrayRef<Shape> positions, ArrayRef<Expr> tap,
         if (op.readsPastEnd(axis))
           conditions.push_back(nn::shapeOf(input)[axis + 2] - 1 - indices[axis + 2]);
       }
-    Value pointer = kernel.advance(array.base, kernel.f32, array.offsetOf(indices));
+    Value pointer = kernel.advance(array.base, array.element, array.offsetOf(indices));
     Value inside = kernel.test(conditions);
     return inside
                ? kernel.make<arith::SelectOp>(inside, pointer, kernel.zeros(depth.constantTerm()))

@@ -43,6 +43,7 @@ public:
   Expr depth, columns;
   std::array<int64_t, 2> window{1, 1};
   size_t channelAxis;
+  bool isStaged;
 
 private:
   int64_t farBytes() const { return 4 * kernel.target.l2Bytes; }
@@ -58,7 +59,8 @@ private:
 
 // The generators of products, each in the file of its name.
 void generateDirect(Kernel &kernel, const Product &product);
-void generateStaged(Kernel &kernel, const Product &product);
+void generatePairedProduct(Kernel &kernel, const Product &product);
+void generateDots(Kernel &kernel, const Product &product);
 void generateSkipping(Kernel &kernel, const Product &product);
 
 } // namespace remx::cpu

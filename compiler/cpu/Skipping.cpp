@@ -63,14 +63,15 @@ private:
       storeVector(kernel, kernel.constant(0, vectorType), sums.base, column);
     });
     const Array &weights = kernel.arrayOf(product.weights);
+    Factors factors(kernel, weights.element, 1);
     Lanes scalar(kernel);
     kernel.loop(0, count, [&](const Expr &entry) {
       Expr k = kernel.let(scalar.load(listed, entry));
       Expr later = kernel.let(scalar.load(listed, entry + lookAhead));
       Value factor = kernel.make<vector::BroadcastOp>(vectorType, scalar.load(row, k));
       forEachColumn([&](const Expr &column) {
-        prefetchSpan(kernel, weights.base, weights.offsetOf({panel, later, column}), 1);
-        Value weight = loadVector(kernel, weights.base, weights.offsetOf({panel, k, column}));
+        prefetchElements(kernel, weights, weights.offsetOf({panel, later, column}), 1);
+        Value weight = factors.loadWeights(weights.base, weights.offsetOf({panel, k, column}));
         Value sum =
             kernel.make<vector::FMAOp>(factor, weight, loadVector(kernel, sums.base, column));
         storeVector(kernel, sum, sums.base, column);

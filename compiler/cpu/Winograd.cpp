@@ -7,6 +7,8 @@
 //     transform the products back, and run the epilogue
 //
 // So nothing transformed leaves the cache, and the weights are read in one sequential stream.
+//
+// Bytes are transformed into 16-bit integers, two channels to a word, and give the exact sums.
 #include "compiler/Winograd.h"
 
 #include "compiler/cpu/Paired.h"
@@ -36,16 +38,17 @@ std::pair<Matrix, std::vector<double>> withUnitFactors(Matrix matrix) {
 class WinogradGenerator {
 public:
   WinogradGenerator(Kernel &kernel, nn::ConvOp conv)
-      : kernel(kernel), conv(conv), tile(tileOf<WinogradTile>(conv)), micro(kernel, tile.registers),
-        vertical(tile.height, conv.getWindow()[0], conv.getStrides()[0]),
-        horizontal(tile.width, conv.getWindow()[1], conv.getStrides()[1]),
+      : kernel(kernel), conv(conv), tile(tileOf<WinogradTile>(conv)),
+        micro(kernel, tile.registers, conv.getDepthScales() ? Value() : conv.getWeights()),
+        vertical(transformFor(conv, 0, tile.height)), horizontal(transformFor(conv, 1, tile.width)),
         in(nn::shapeOf(conv.getInput())), out(nn::shapeOf(conv.getResult())),
         dilations(conv.getDilations()),
         grid{out[0], patchesAlong(out[2], tile.height, dilations[0]),
              patchesAlong(out[3], tile.width, dilations[1])},
         panels(nn::ceilDiv(out[1], micro.panelWidth())), high(int64_t(vertical.input.size())),
         wide(int64_t(horizontal.input.size())), depth(in[1].constantTerm()),
-        rowFloats(int64_t(llvm::alignTo(depth, kernel.target.lanes))),
+        words(int64_t(llvm::divideCeil(depth, micro.factors.perWord))),
+        rowFloats(int64_t(llvm::alignTo(words, kernel.target.lanes))),
         productFloats(int64_t(llvm::alignTo(micro.panelWidth(), kernel.target.lanes))),
         samplePlane(unaliased(tile.block * rowFloats)),
         productPlane(unaliased(tile.block * productFloats)),
@@ -62,8 +65,9 @@ public:
     kernel.launch.algorithm = fmt::format("winograd {}x{}{}", tile.height, tile.width,
                                           paired             ? " paired"
                                           : tile.lateWeights ? " late"
+                                          : conv.isInteger() ? " int8"
                                                              : "");
-    kernel.launch.cycles = nn::ceilDiv(patches, rows) * panels * micro.cycles(high * wide * depth);
+    kernel.launch.cycles = nn::ceilDiv(patches, rows) * panels * micro.cycles(high * wide * words);
 
     auto block = [&](const Expr &start, const Expr &limit, const Expr &first, const Expr &last) {
       Expr count = kernel.let(nn::min(limit - start, tile.block));
@@ -133,7 +137,7 @@ private:
     Values pixels;
     for (int64_t y = 0; y < high * dilations[0]; y += dilations[0])
       for (int64_t x = 0; x < wide * dilations[1]; x += dilations[1]) {
-        Value pixel = kernel.advance(input.base, kernel.f32,
+        Value pixel = kernel.advance(input.base, input.element,
                                      input.offsetOf({origin[0], 0, top + y, left + x}));
         Value inside = kernel.test({top + y, in[2] - 1 - top - y, left + x, in[3] - 1 - left - x});
         pixels.push_back(inside ? kernel.make<arith::SelectOp>(inside, pixel, kernel.zeros(depth))
@@ -145,27 +149,36 @@ private:
     if (paired)
       paired->findPatchScale(slot, pixels);
 
-    auto transformChannels = [&](const Expr &start) {
-      Expr channel = kernel.let(start);
-      Lanes lanes(kernel, channel, kernel.target.lanes);
-      if (depth != rowFloats)
-        lanes = lanes.upTo(depth - start);
+    Type element = micro.factors.rowElement();
+    auto transformChannels = [&](const Expr &channel, const Lanes &lanes) {
       prefetchInput({origin[0], channel, top, left});
       Value scale = paired ? paired->patchScaleAt(slot, channel, lanes) : Value();
       transformGrid(
           high, wide,
           [&](int64_t y, int64_t x) {
-            Value pixel = lanes.load({pixels[y * wide + x], kernel.f32}, channel);
+            Value pixel = lanes.load({pixels[y * wide + x], input.element}, channel);
+            if (conv.isInteger())
+              return widenBytes(kernel, pixel, conv.getInput(), element);
             return scale ? kernel.make<arith::MulFOp>(pixel, scale) : pixel;
           },
           [&](const Values &column) { return transformInput(kernel, vertical.input, column); },
           [&](const Values &row) { return transformInput(kernel, horizontal.input, row); },
           [&](int64_t y, const Values &row) {
             for (int64_t x = 0; x < wide; ++x)
-              storeVector(kernel, row[x], sampleAddress(y * wide + x, slot), channel);
+              storeVector(kernel, row[x],
+                          kernel.advance(sampleAddress(y * wide + x, slot), element, channel), 0);
           });
     };
-    kernel.loop(0, depth, transformChannels, kernel.target.lanes);
+    int64_t width = kernel.target.lanes * micro.factors.perWord;
+    // A mask costs floats next to nothing, and saves a second copy of the transform.
+    if (conv.isInteger())
+      return forEachVector(kernel, depth, width, transformChannels);
+    auto masked = [&](const Expr &start) {
+      Expr channel = kernel.let(start);
+      Lanes lanes(kernel, channel, width);
+      transformChannels(channel, depth == rowFloats ? lanes : lanes.upTo(depth - start));
+    };
+    kernel.loop(0, depth, masked, width);
   }
 
   /// A last tile that is not full also multiplies stale rows, whose products are never read.
@@ -264,7 +277,7 @@ private:
   }
 
   bool isLarge(Value tensor) const {
-    return kernel.typical.elements(tensor) * 4 > kernel.target.l2Bytes && !isChained(tensor);
+    return kernel.typical.bytes(tensor) > kernel.target.l2Bytes && !isChained(tensor);
   }
 
   /// Fetches the columns that are new to the patch two to the right of the one at `corner`.
@@ -275,7 +288,7 @@ private:
     int64_t step = tile.width * conv.getStrides()[1];
     for (int64_t y = 0; y < high; ++y)
       for (int64_t x = wide + step; x < wide + 2 * step; ++x)
-        prefetchSpan(kernel, input.base, input.offsetOf(corner) + input.offsetOf({0, 0, y, x}), 1);
+        prefetchElements(kernel, input, input.offsetOf(corner) + input.offsetOf({0, 0, y, x}), 1);
   }
 
   /// The output's transform does too little arithmetic to hide the wait for a large image, so each
@@ -297,7 +310,7 @@ private:
 
   Values multiplyTile(const Expr &point, const Expr &number, const Expr &panel) {
     auto prefetch = [&](Value current, int64_t steps, int64_t stepFloats) {
-      bool streamed = kernel.typical.elements(conv.getWeights()) * 4 > kernel.target.l2Bytes / 16;
+      bool streamed = kernel.typical.bytes(conv.getWeights()) > kernel.target.l2Bytes / 16;
       return streamed ? Prefetch::following(kernel, current, steps, stepFloats, number,
                                             tile.block / tile.registers.rows)
                       : Prefetch();
@@ -309,10 +322,10 @@ private:
       return paired->finish(sums, point, number, panel);
     }
     const Array &weights = kernel.arrayOf(conv.getWeights());
-    Value current = kernel.advance(weights.base, kernel.f32, weights.offsetOf({panel, point}));
+    Value current = kernel.advance(weights.base, weights.element, weights.offsetOf({panel, point}));
     return micro.gatherColumns(micro.accumulate(micro.zeros(), tileSamples(point, number), 1,
-                                                current, depth,
-                                                prefetch(current, depth, micro.panelWidth())));
+                                                current, words,
+                                                prefetch(current, words, micro.stepFloats())));
   }
 
   void finishPatch(const Expr &patch, const Expr &slot, const Expr &panel) {
@@ -329,6 +342,11 @@ private:
     };
     Epilogue epilogue(kernel, conv, 1);
     Value scale = paired ? paired->restoringScale(slot) : Value();
+    auto restore = [&](Value sum) {
+      if (conv.isInteger())
+        return divideExactly(kernel, sum, vertical.multiple * horizontal.multiple);
+      return scale ? kernel.make<arith::MulFOp>(sum, scale) : sum;
+    };
     Expr firstChannel = panel * micro.panelWidth();
     auto finishChannels = [&](const Expr &column) {
       Expr channel = kernel.let(firstChannel + column);
@@ -339,16 +357,16 @@ private:
           high, wide,
           [&](int64_t y, int64_t x) {
             return loadVector(kernel, products.base,
-                              (y * wide + x) * productPlane + slot * productFloats + column);
+                              (y * wide + x) * productPlane + slot * productFloats + column,
+                              micro.factors.sumType);
           },
           [&](const Values &values) { return transformOutput(kernel, vertical.output, values); },
           [&](const Values &values) { return transformOutput(kernel, horizontal.output, values); },
           [&](int64_t y, const Values &row) {
             SmallVector<Epilogue::Sum> sums;
             for (int64_t x = tile.width; x-- > 0;)
-              sums.push_back({scale ? kernel.make<arith::MulFOp>(row[x], scale) : row[x],
-                              {origin[0], channel, clamped(2, y), clamped(3, x)},
-                              lanes});
+              sums.push_back(
+                  {restore(row[x]), {origin[0], channel, clamped(2, y), clamped(3, x)}, lanes});
             epilogue.store(sums);
           });
     };
@@ -370,7 +388,7 @@ private:
   Expr panels;
   /// The points of a transformed patch.
   int64_t high, wide;
-  int64_t depth, rowFloats, productFloats, samplePlane, productPlane;
+  int64_t depth, words, rowFloats, productFloats, samplePlane, productPlane;
   Array products, samples;
   std::optional<PairedRows> paired;
 };

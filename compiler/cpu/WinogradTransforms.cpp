@@ -1,6 +1,7 @@
 #include "compiler/cpu/WinogradTransforms.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
@@ -11,9 +12,43 @@ using Row = std::vector<double>;
 
 bool nearlyEqual(double a, double b) { return std::abs(a - b) < 1e-9; }
 
+bool isInteger(Value value) { return getElementTypeOrSelf(value).isInteger(); }
+
+/// With no multiply-add, the values whose factors are of one size are summed first.
+Value combineIntegers(Kernel &kernel, const Row &factors, const Values &values) {
+  struct Term {
+    Value value;
+    bool isNegated = false;
+
+    void add(Kernel &kernel, Term other) {
+      if (!value) {
+        *this = other;
+      } else if (isNegated == other.isNegated) {
+        value = kernel.make<arith::AddIOp>(value, other.value);
+      } else {
+        *this = {isNegated ? kernel.make<arith::SubIOp>(other.value, value)
+                           : kernel.make<arith::SubIOp>(value, other.value)};
+      }
+    }
+  };
+  std::map<double, Term> bySize;
+  for (auto [factor, value] : llvm::zip(factors, values))
+    if (factor != 0)
+      bySize[std::abs(factor)].add(kernel, {value, factor < 0});
+  Type type = values[0].getType();
+  Term sum;
+  for (auto [size, term] : bySize)
+    sum.add(kernel,
+            {kernel.make<arith::MulIOp>(term.value, kernel.constant(size, type)), term.isNegated});
+  return sum.isNegated ? kernel.make<arith::SubIOp>(kernel.constant(0, type), sum.value)
+                       : sum.value;
+}
+
 } // namespace
 
 Value linearCombination(Kernel &kernel, const Row &factors, const Values &values) {
+  if (isInteger(values[0]))
+    return combineIntegers(kernel, factors, values);
   // Starting from a factor of 1 saves a multiplication.
   auto unit = llvm::find(factors, 1.0);
   Value sum = unit == factors.end() ? Value() : values[unit - factors.begin()];
@@ -39,7 +74,7 @@ Values transformInput(Kernel &kernel, const Matrix &matrix, const Values &sample
     const Row &next = matrix[std::min(results.size() + 1, matrix.size() - 1)];
     Row even(row.size());
     Row odd(row.size());
-    bool paired = &row != &next;
+    bool paired = &row != &next && !isInteger(samples[0]);
     for (size_t k = 0; k < row.size(); ++k) {
       paired &= nearlyEqual(std::abs(row[k]), std::abs(next[k]));
       (nearlyEqual(row[k], next[k]) ? even : odd)[k] = row[k];
@@ -67,9 +102,9 @@ Values transformOutput(Kernel &kernel, Matrix matrix, Values products) {
     if (!llvm::all_of(matrix,
                       [&](const Row &row) { return std::abs(row[k]) == std::abs(row[k + 1]); }))
       continue;
-    Value sum = kernel.make<arith::AddFOp>(products[k], products[k + 1]);
-    products[k + 1] = kernel.make<arith::SubFOp>(products[k], products[k + 1]);
-    products[k] = sum;
+    Values pair{products[k], products[k + 1]};
+    products[k] = linearCombination(kernel, {1, 1}, pair);
+    products[k + 1] = linearCombination(kernel, {1, -1}, pair);
     for (Row &row : matrix)
       std::tie(row[k], row[k + 1]) =
           row[k] == row[k + 1] ? std::pair(row[k], 0.0) : std::pair(0.0, row[k]);
@@ -77,6 +112,15 @@ Values transformOutput(Kernel &kernel, Matrix matrix, Values products) {
   }
   return llvm::map_to_vector(
       matrix, [&](const Row &row) { return linearCombination(kernel, row, products); });
+}
+
+Value divideExactly(Kernel &kernel, Value multiples, int64_t divisor) {
+  int twos = std::countr_zero(uint64_t(divisor));
+  Type type = multiples.getType();
+  APInt inverse = APInt(32, divisor >> twos).multiplicativeInverse();
+  Value even =
+      kernel.make<arith::MulIOp>(multiples, kernel.constant(double(inverse.getSExtValue()), type));
+  return kernel.make<arith::ShRSIOp>(even, kernel.constant(twos, type));
 }
 
 void transformGrid(int64_t high, int64_t wide, llvm::function_ref<Value(int64_t, int64_t)> at,

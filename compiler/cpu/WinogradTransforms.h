@@ -17,6 +17,9 @@ Values transformInput(Kernel &kernel, const Matrix &matrix, const Values &sample
 /// products at p and -p, so those are computed once.
 Values transformOutput(Kernel &kernel, Matrix matrix, Values products);
 
+/// Undoes a multiplication of i32 values that may have wrapped round.
+mlir::Value divideExactly(Kernel &kernel, mlir::Value multiples, int64_t divisor);
+
 /// Applies `down` to each column of a grid that `at` loads, then `across` to each row of the
 /// result, and hands `use` each finished row, last first.
 void transformGrid(int64_t high, int64_t wide, llvm::function_ref<mlir::Value(int64_t, int64_t)> at,

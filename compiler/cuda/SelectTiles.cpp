@@ -5,9 +5,12 @@
 #include "compiler/Windows.h"
 #include "compiler/cuda/Tile.h"
 #include "compiler/optimize/Constants.h"
+#include "compiler/optimize/ElementTypes.h"
 #include "compiler/optimize/Layout.h"
 #include "compiler/optimize/Packing.h"
 #include "dialects/nn/Hints.h"
+
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
@@ -136,6 +139,11 @@ struct SelectTilesPass : impl::SelectTilesPassBase<SelectTilesPass> {
 
   void runOnOperation() override {
     nn::Hints typical(getOperation());
+    for (Operation *op : llvm::to_vector(llvm::make_pointer_range(getOperation().front())))
+      llvm::TypeSwitch<Operation *>(op).Case<nn::ConvOp, nn::MatmulOp>([](auto product) {
+        if (product.isInteger())
+          multiplyInFloats(product);
+      });
     DenseSet<Value> constants = findConstants(getOperation().front());
     for (auto conv : llvm::make_early_inc_range(getOperation().getOps<nn::ConvOp>()))
       select(conv, typical);

@@ -17,25 +17,33 @@ bool fitsConv(Op op) {
   // Stacking the planes of a depthwise convolution would leave groups too thin for any kernel.
   bool isThin = op.getKernel().size() == 3 && op.getKernel()[0] > 1 && op.getGroups() > 1 &&
                 op.getFilters() / op.getGroups() < leastFilters;
-  return !isThin && !getElementTypeOrSelf(op.getType()).isF64();
+  Type element = getElementTypeOrSelf(op.getType());
+  return element.isInteger() || (!isThin && !element.isF64());
 }
 
-/// An `nn.conv` on one or two spatial axes, for any float type that f32 holds.
+/// The type in which `nn.conv` takes `tensor`.
+Type factorType(Value tensor) {
+  Type element = getElementTypeOrSelf(tensor);
+  return element.isInteger(8) ? element : Float32Type::get(tensor.getContext());
+}
+
+/// An `nn.conv` on one or two spatial axes, for bytes or for any float type that f32 holds.
 Value buildPlaneConv(Builder &b, Value input, Value weights, Value bias, const Shape &result,
                      ArrayRef<int64_t> strides, ArrayRef<int64_t> dilations, ArrayRef<int64_t> pads,
                      int64_t groups) {
   bool isLine = result.size() == 3;
   auto plane = [&](const Shape &shape) { return isLine ? insertAt(shape, 2, 1) : shape; };
+  Type sums = workingType(factorType(input));
   auto asPlane = [&](Value tensor) {
-    return nn::reshape(b, convert(b, tensor, b.getF32Type()), plane(shapeOf(tensor)));
+    return nn::reshape(b, sums.isF32() ? convert(b, tensor, sums) : tensor, plane(shapeOf(tensor)));
   };
   auto pair = [&](ArrayRef<int64_t> values, int64_t height) {
     return Ints{isLine ? height : values.front(), values.back()};
   };
   input = asPlane(input);
   weights = asPlane(weights);
-  Value conv = b.create<nn::ConvOp>(nn::tensorType(plane(result), b.getF32Type()), input, weights,
-                                    convert(b, bias, b.getF32Type()),
+  Value conv = b.create<nn::ConvOp>(nn::tensorType(plane(result), sums), input, weights,
+                                    convert(b, bias, sums),
                                     cast<TensorType>(weights.getType()).getShape().drop_front(2),
                                     pair(strides, 1), pair(dilations, 1), pair(pads, 0), groups);
   return nn::reshape(b, conv, result);
@@ -66,7 +74,7 @@ Value buildConv(Builder &b, Value input, Value weights, Value bias, const Shape 
   Shape samples{result[0], result[2]};
   Shape channels{groups, kernel[2], kernel[1]};
   Value stacked =
-      compute(b, {nn::product(samples), nn::product(channels), from[3], from[4]}, b.getF32Type(),
+      compute(b, {nn::product(samples), nn::product(channels), from[3], from[4]}, factorType(input),
               [&](Element &e, Indices at) {
                 Shape sample = nn::delinearize(at[0], samples);
                 Shape channel = nn::delinearize(at[1], channels);
@@ -75,7 +83,7 @@ Value buildConv(Builder &b, Value input, Value weights, Value bias, const Shape 
                   return e.read(
                       input, {sample[0], channel[0] * kernel[1] + channel[2], plane, at[2], at[3]});
                 };
-                return e.when({plane, from[2] - 1 - plane}, read, e.constant(0, b.getF32Type()));
+                return e.when({plane, from[2] - 1 - plane}, read, e.constant(0, factorType(input)));
               });
   Value stackedWeights = nn::reshape(b, nn::transpose(b, weights, {0, 2, 1, 3, 4}),
                                      {kernel[0], kernel[2] * kernel[1], kernel[3], kernel[4]});

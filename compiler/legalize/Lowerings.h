@@ -145,6 +145,10 @@ mlir::Value lower(Builder &b, mx::ContractOp op);
 mlir::Value lower(Builder &b, mx::CrossOp op);
 mlir::Value lower(Builder &b, mx::PolyvalOp op);
 
+// Quantization.cpp
+mlir::Value lower(Builder &b, mx::SaturateOp op);
+mlir::Value lower(Builder &b, mx::ByTypeOp op);
+
 // Random.cpp
 mlir::Value lower(Builder &b, mx::RandomOp op);
 mlir::Value lower(Builder &b, mx::RandomLikeOp op);

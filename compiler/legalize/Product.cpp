@@ -223,8 +223,13 @@ Value lower(Builder &b, mx::FullyConnectedOp op) {
   Value input = op.getInput();
   if (op.getFlatten() || shapeOf(input).size() == 1)
     input = asMatrix(b, input, op.getFlatten() ? 1 : 0);
-  Value product = multiply(b, input, nn::transpose(b, op.getWeight(), {1, 0}), op.getBias(),
-                           getElementTypeOrSelf(op.getType()));
+  Value weights = nn::transpose(b, op.getWeight(), {1, 0});
+  Type element = getElementTypeOrSelf(op.getType());
+  Shape sums = replaceAt(shapeOf(input), shapeOf(input).size() - 1, op.getUnits());
+  Value product = op.getInteger() && shapeOf(input).back() != 0
+                      ? b.create<nn::MatmulOp>(nn::tensorType(sums, element), input, weights,
+                                               convert(b, op.getBias(), element))
+                      : multiply(b, input, weights, op.getBias(), element);
   return nn::reshape(b, product, shapeOf(op.getType()));
 }
 

@@ -17,7 +17,8 @@ namespace {
 /// The read of a compute that takes the same weighted sum of pixels in every channel; or null.
 nn::ReadOp matchLinearPool(nn::ComputeOp pool) {
   SmallVector<nn::ReadOp> reads = pool ? nn::readsOf(pool) : SmallVector<nn::ReadOp>();
-  if (reads.size() != 1 || pool.getType().getRank() != 4 || !nn::hasReduction(pool))
+  if (reads.size() != 1 || pool.getType().getRank() != 4 || !nn::hasReduction(pool) ||
+      !pool.getType().getElementType().isF32())
     return {};
   nn::ReadOp read = reads[0];
   if (read.getIndices().size() != 4 || read.getIndices()[1].asIndex() != 1 ||

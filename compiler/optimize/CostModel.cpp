@@ -12,6 +12,8 @@ namespace {
 // A core that starts two vector multiply-adds and two loads a cycle, as all current x86 cores do.
 constexpr double issueWidth = 2;
 constexpr double multiplyAddLatency = 4;
+/// Measured on Zen 2, where the three additions for each multiplication set the pace.
+constexpr double pairedShortsRate = 1.24;
 constexpr double l2BytesPerCycle = 44;
 constexpr double l3BytesPerCycle = 20;
 constexpr double memoryBytesPerCycle = 8;
@@ -30,6 +32,12 @@ double tilesFor(int64_t extent, int64_t size) { return double(llvm::divideCeil(e
 struct Method {
   RegisterTile tile;
   bool paired = false;
+  int64_t factorsPerWord = 1;
+  /// The vectors of sums that take a step in each cycle.
+  double rate = issueWidth;
+  bool pairsWords = false;
+
+  bool isStaged() const { return paired || factorsPerWord > 1; }
 
   /// The cycles to fill the tile with sums of `depth` products and store it.
   double cycles(int64_t depth, const Target &target) const {
@@ -39,8 +47,8 @@ struct Method {
         std::max(loads / issueWidth, double(tile.vectors * target.lanes * 4) / l2BytesPerCycle);
     // Loads are never quite free, which settles ties in favour of square tiles.
     if (!paired)
-      return double(depth) / double(tile.split) *
-                 (std::max({sums / issueWidth, feeding, multiplyAddLatency}) + 0.1 * loads) +
+      return double(depth) / double(tile.split * factorsPerWord) *
+                 (std::max({sums / rate, feeding, multiplyAddLatency}) + 0.1 * loads) +
              sums * (tile.split > 1 ? 3 : 1) + 20;
     int64_t steps = depth / 3;
     return double(steps) * (std::max({1.05 * sums, 3 * feeding, 2 * multiplyAddLatency}) +
@@ -53,6 +61,9 @@ struct Method {
     return paired ? 1.5 * tilesFor(depth / 3, target.lanes) + 1.5 : 0;
   }
   double stagingCycles(int64_t depth, const Target &target) const {
+    if (factorsPerWord > 1)
+      return (pairsWords ? 2.5 : 1.5) * tilesFor(depth, target.lanes * factorsPerWord) +
+             (pairsWords ? 8 : 3);
     return paired ? 3.5 * tilesFor(depth, target.lanes) + 3 + 30 / double(tile.rows) +
                         correctionCycles(depth, target)
                   : 0;
@@ -60,10 +71,15 @@ struct Method {
 };
 
 std::vector<Method> methodsFor(const ProductShape &shape, bool mayPair, const Target &target) {
+  bool inShorts = shape.isInteger && shape.factorsPerWord == 2;
+  // Without VNNI, their products take a register before they are added.
+  int64_t registers = target.registers - (inShorts && target.byteDots.empty() ? 2 : 1);
   std::vector<Method> methods;
   for (int64_t vectors = 1; vectors <= 8; ++vectors)
-    for (int64_t rows = 1; rows <= 16 && (rows + 1) * vectors + 1 <= target.registers; ++rows) {
-      methods.push_back({{rows, vectors}});
+    for (int64_t rows = 1; rows <= 16 && (rows + 1) * vectors <= registers; ++rows) {
+      methods.push_back({.tile = {rows, vectors},
+                         .factorsPerWord = shape.factorsPerWord,
+                         .rate = inShorts ? target.shortDotsPerCycle : issueWidth});
       for (int64_t split : {2, 4})
         if (RegisterTile tile{rows, vectors, split}; shape.maySplit && shape.depth % split == 0 &&
                                                      shape.columns <= tile.columns(target.lanes))
@@ -71,10 +87,12 @@ std::vector<Method> methodsFor(const ProductShape &shape, bool mayPair, const Ta
       if (mayPair && shape.depth >= 3 && shape.pixels() >= 8 &&
           rows <= std::min(target.lanes, maxRowPointers) &&
           (rows + 2) * vectors + 4 <= target.registers)
-        methods.push_back({{rows, vectors}, true});
+        methods.push_back(inShorts ? Method{{rows, vectors}, false, 2, pairedShortsRate, true}
+                                   : Method{{rows, vectors}, true});
     }
-  if (shape.mustPair && llvm::any_of(methods, [](const Method &x) { return x.paired; }))
-    llvm::erase_if(methods, [](const Method &x) { return !x.paired; });
+  auto pairs = [](const Method &method) { return method.paired || method.pairsWords; };
+  if (shape.mustPair && llvm::any_of(methods, pairs))
+    llvm::erase_if(methods, std::not_fn(pairs));
   return methods;
 }
 
@@ -124,19 +142,20 @@ double winogradCycles(const ProductShape &shape, const WinogradTile &tile, int64
   // Half-transformed points that find no register take a trip through the stack.
   if (high * wide > 3 * target.registers / 2 && shape.strideHeight * shape.strideWidth > 1)
     perPoint += 2;
-  double scratchBytes = points * double(tile.block * (shape.depth + panelWidth)) * 4;
-  double weightBytes = points * panels * double(panelWidth * shape.depth) * 4;
+  int64_t words = shape.depth / shape.factorsPerWord;
+  double scratchBytes = points * double(tile.block * (words + panelWidth)) * 4;
+  double weightBytes = points * panels * double(panelWidth * shape.depth * shape.weightBytes);
   auto l2Bytes = double(target.l2Bytes);
   if (scratchBytes > 0.75 * l2Bytes)
     perPoint += double(target.lanes) * 4 / l3BytesPerCycle;
   double transforms = points * double(patches) * perPoint *
-                      (tilesFor(shape.depth, target.lanes) + tilesFor(shape.columns, target.lanes));
+                      (tilesFor(words, target.lanes) + tilesFor(shape.columns, target.lanes));
 
   if (method.paired)
     transforms += double(patches) * (1.2 * points * tilesFor(shape.depth, target.lanes) + 30);
 
   // Nothing hides the wait for an image that no cache holds.
-  auto inputBytes = double(4 * shape.pixels() * shape.depth);
+  auto inputBytes = double((shape.isInteger ? 1 : 4) * shape.pixels() * shape.depth);
   if (inputBytes > 8 * l2Bytes)
     transforms += inputBytes / memoryBytesPerCycle;
 
@@ -160,16 +179,72 @@ std::vector<std::pair<int64_t, double>> transformsFor(int64_t window, int64_t st
 
 /// The heights and widths of the patches that are accurate enough.
 std::vector<std::pair<int64_t, int64_t>> patchSizesFor(const ProductShape &shape) {
-  double maxGrowth = shape.depth > maxLargeTransformDepth ? maxDeepErrorGrowth : maxErrorGrowth;
+  double maxGrowth =
+      shape.depth > maxLargeTransformDepth || shape.isCoarse ? maxDeepErrorGrowth : maxErrorGrowth;
+  auto isExact = [&](int64_t height, int64_t width) {
+    return std::max(height + shape.windowHeight, width + shape.windowWidth) - 1 <=
+               WinogradTransform::maxExactPoints &&
+           staysExact(WinogradTransform::exact(height, shape.windowHeight),
+                      WinogradTransform::exact(width, shape.windowWidth), shape.depth);
+  };
   std::vector<std::pair<int64_t, int64_t>> sizes;
   for (auto [height, downward] : transformsFor(shape.windowHeight, shape.strideHeight))
     for (auto [width, sideways] : transformsFor(shape.windowWidth, shape.strideWidth))
-      if (downward * sideways <= maxGrowth)
+      if (shape.isInteger ? isExact(height, width) : downward * sideways <= maxGrowth)
         sizes.emplace_back(height, width);
   return sizes;
 }
 
 } // namespace
+
+ProductShape ProductShape::of(nn::ConvOp conv, const nn::Hints &typical) {
+  auto size = [&](const nn::Expr &extent) { return std::max<int64_t>(typical(extent), 1); };
+  nn::Shape out = nn::shapeOf(conv.getResult());
+  auto groups = int64_t(conv.getGroups());
+  return {.images = size(out[0]),
+          .height = size(out[2]),
+          .width = size(out[3]),
+          .depth = size(nn::shapeOf(conv.getInput())[1]) / groups,
+          .columns = size(out[1]) / groups,
+          .windowHeight = conv.getWindow()[0],
+          .windowWidth = conv.getWindow()[1],
+          .strideHeight = conv.getStrides()[0],
+          .strideWidth = conv.getStrides()[1],
+          .dilationHeight = conv.getDilations()[0],
+          .dilationWidth = conv.getDilations()[1],
+          .staticWidth = out[3].isConstant(),
+          .staticRows = conv.getType().hasStaticShape(),
+          .padded = conv.readsPadding(),
+          .pointwise = conv.isPointwise(),
+          .isInteger = conv.isInteger()};
+}
+
+ProductShape ProductShape::of(nn::MatmulOp matmul, const nn::Hints &typical) {
+  auto size = [&](const nn::Expr &extent) { return std::max<int64_t>(typical(extent), 1); };
+  nn::Shape in = nn::shapeOf(matmul.getInput());
+  bool sharedWeights = nn::shapeOf(matmul.getWeights()).size() == 2;
+  nn::Expr rows = sharedWeights ? nn::product(llvm::ArrayRef(in).drop_back()) : in[in.size() - 2];
+  return {.width = size(rows),
+          .depth = size(in.back()),
+          .columns = size(nn::shapeOf(matmul.getResult()).back()),
+          .staticRows = rows.isConstant(),
+          .staticDepth = in.back().isConstant(),
+          .isInteger = matmul.isInteger()};
+}
+
+ProductShape ProductShape::inWords(int64_t count, int64_t bytes) const {
+  ProductShape shape = *this;
+  shape.factorsPerWord = count;
+  shape.weightBytes = bytes;
+  shape.maySplit = shape.mayPair = false;
+  return shape;
+}
+
+ProductShape ProductShape::inBytes(int64_t count, bool spareAdders) const {
+  ProductShape shape = inWords(count, 1);
+  shape.mayPair = spareAdders && count == 2 && depth % 4 == 0;
+  return shape;
+}
 
 Choice<DirectTile> bestDirect(const ProductShape &shape, const Target &target) {
   Choice<DirectTile> best;
@@ -191,13 +266,15 @@ Choice<DirectTile> bestDirect(const ProductShape &shape, const Target &target) {
       double panels = tilesFor(shape.columns, tile.columns(target.lanes));
       double staging =
           double(tile.rows) * method.stagingCycles(depth, target) * (shape.taps() > 1 ? 1.5 : 1);
-      double work = rowTiles * (panels * method.cycles(depth, target) + staging +
-                                addressing * (method.paired ? 1 : panels));
-      double weightBytes = panels * double(tile.columns(target.lanes) * depth) * 4;
+      double rescaling = shape.isInteger ? 2.0 * double(tile.rows * tile.vectors) : 0;
+      double work = rowTiles * (panels * (method.cycles(depth, target) + rescaling) + staging +
+                                addressing * (method.isStaged() ? 1 : panels));
+      double weightBytes = panels * double(tile.columns(target.lanes) * depth * shape.weightBytes);
       double cycles = overlapped(work, weightBytes / memoryBytesPerCycle);
       if (cycles >= best.cycles)
         continue;
-      best = {{tile, chunkFor(shape, tile, target), withinRow}, cycles};
+      best = {{tile, method.isStaged() ? 0 : chunkFor(shape, tile, target), withinRow}, cycles};
+      best.tile.pairsWords = method.pairsWords;
       if (method.paired)
         chunkSteps(best, depth, target);
     }
@@ -231,7 +308,7 @@ Choice<WinogradTile> bestWinograd(const ProductShape &shape, const Target &targe
 
 Choice<WinogradTile> bestLateWinograd(const ProductShape &shape, const Target &target) {
   Choice<WinogradTile> best;
-  if (shape.strideHeight != 1 || shape.strideWidth != 1 || shape.dilated())
+  if (shape.strided() || shape.dilated() || shape.weightBytes != 4)
     return best;
   for (auto [height, width] : patchSizesFor(shape)) {
     int64_t high = height + shape.windowHeight - 1;
@@ -302,6 +379,21 @@ Choice<int64_t> bestWindowSplit(const ProductShape &shape, const Target &target)
       best = {limit, cycles};
   }
   return best;
+}
+
+double fastestCycles(ProductShape shape, bool inIntegers, const Target &target) {
+  shape.isInteger = inIntegers;
+  shape.maySplit = true;
+  shape.mayPair = target.spareAdders;
+  ProductShape bytes =
+      shape.inBytes(target.byteDots.empty() ? 2 : 4, target.hasSpareIntegerAdders());
+  double cycles = bestDirect(inIntegers ? bytes : shape, target).cycles;
+  if (!shape.suitsWinograd())
+    return cycles;
+  if (inIntegers)
+    return std::min(cycles, bestWinograd(shape.inWords(2, 2), target).cycles);
+  return std::min(
+      {cycles, bestWinograd(shape, target).cycles, bestLateWinograd(shape, target).cycles});
 }
 
 Choice<PlanarTile> bestPlanar(const ProductShape &shape, const Target &target) {

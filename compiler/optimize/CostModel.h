@@ -4,6 +4,7 @@
 
 #include "compiler/Target.h"
 #include "compiler/Tiles.h"
+#include "dialects/nn/Hints.h"
 
 #include <optional>
 
@@ -25,10 +26,28 @@ struct ProductShape {
   bool maySplit = false, mayPair = false;
   /// Whether it is paired wherever it may be.
   bool mustPair = false;
+  bool isInteger = false;
+  /// The steps of the depth that share a lane, and the size of each weight.
+  int64_t factorsPerWord = 1, weightBytes = 4;
+  /// Whether the weights are too coarse for the larger Winograd transforms.
+  bool isCoarse = false;
+
+  /// The geometry alone: no tile is split or paired.
+  static ProductShape of(nn::ConvOp conv, const nn::Hints &typical);
+  static ProductShape of(nn::MatmulOp matmul, const nn::Hints &typical);
+  /// The same, for factors that fill a word `count` at a time.
+  ProductShape inWords(int64_t count, int64_t bytes) const;
+  /// The same for a direct product of bytes, whose words `spareAdders` may pair.
+  ProductShape inBytes(int64_t count, bool spareAdders) const;
 
   int64_t pixels() const { return images * height * width; }
   bool dilated() const { return dilationHeight * dilationWidth != 1; }
+  bool strided() const { return strideHeight * strideWidth != 1; }
   int64_t taps() const { return windowHeight * windowWidth; }
+  bool suitsWinograd() const {
+    return taps() > 1 && depth >= 8 && strideHeight <= windowHeight && strideWidth <= windowWidth &&
+           !(strided() && (dilated() || isInteger));
+  }
 };
 
 template <typename Tile>
@@ -41,8 +60,8 @@ struct Choice {
 
 Choice<DirectTile> bestDirect(const ProductShape &shape, const Target &target);
 DirectTile skippingTile(const ProductShape &shape, const Target &target);
-/// For a window no smaller than its stride, and not both strided and dilated. Infinitely slow if no
-/// transform is accurate enough.
+/// For a shape that suits it. Infinitely slow if no transform is accurate enough, or for integers
+/// exact.
 Choice<WinogradTile> bestWinograd(const ProductShape &shape, const Target &target);
 Choice<WinogradTile> bestLateWinograd(const ProductShape &shape, const Target &target);
 /// The whole cost of a convolution after each rewrite of `Refolding.h`.
@@ -51,6 +70,8 @@ double tapsAsFiltersCycles(ProductShape shape, const Target &target);
 double subpixelCycles(ProductShape shape, int64_t factor, const Target &target);
 /// The limit for `splitWindow` whose pieces are fastest by Winograd's algorithm.
 Choice<int64_t> bestWindowSplit(const ProductShape &shape, const Target &target);
+/// By the best of the algorithms above, in f32 or in integers.
+double fastestCycles(ProductShape shape, bool inIntegers, const Target &target);
 Choice<PlanarTile> bestPlanar(const ProductShape &shape, const Target &target);
 DepthwiseTile bestDepthwise(const ProductShape &shape, int64_t channels, const Target &target);
 RegisterTile bestRecurrent(int64_t sequences, int64_t hidden, int64_t gates, const Target &target);

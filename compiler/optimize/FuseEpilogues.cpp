@@ -42,11 +42,11 @@ struct FuseEpiloguesPass : impl::FuseEpiloguesPassBase<FuseEpiloguesPass> {
       attachPrologue(matmul, taken);
   }
 
-  /// A paired product copies its input anyway, and can as well compute it on the way.
+  /// A staged product copies its input anyway, and can as well compute it on the way.
   template <typename Product>
   static void attachPrologue(Product product, const DenseSet<Operation *> &epilogues) {
     auto prologue = product.getInput().template getDefiningOp<nn::ComputeOp>();
-    if (!product.getDepthScales() || !prologue || !prologue->hasOneUse() ||
+    if (!product.isStaged() || !prologue || !prologue->hasOneUse() ||
         epilogues.contains(prologue) || nn::soleRead(prologue) || nn::hasReduction(prologue))
       return;
     prologue->moveBefore(product);

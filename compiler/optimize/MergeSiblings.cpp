@@ -93,7 +93,7 @@ struct MergeSiblingsPass : impl::MergeSiblingsPassBase<MergeSiblingsPass> {
     DenseSet<Value> constants = findConstants(getOperation().front());
     llvm::MapVector<Value, SmallVector<nn::ConvOp>> readers;
     for (nn::ConvOp conv : getOperation().getOps<nn::ConvOp>())
-      if (conv.getGroups() == 1 && constants.contains(conv.getWeights()) &&
+      if (conv.getGroups() == 1 && !conv.isInteger() && constants.contains(conv.getWeights()) &&
           (!conv.getBias() || constants.contains(conv.getBias())) &&
           (filtersOf(conv) <= thin || isOnlyRearranged(conv)))
         readers[conv.getInput()].push_back(conv);

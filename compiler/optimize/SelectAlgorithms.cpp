@@ -2,6 +2,7 @@
 #include "compiler/Passes.h"
 #include "compiler/optimize/Constants.h"
 #include "compiler/optimize/CostModel.h"
+#include "compiler/optimize/ElementTypes.h"
 #include "compiler/optimize/Layout.h"
 #include "compiler/optimize/Packing.h"
 #include "compiler/optimize/Pairing.h"
@@ -11,6 +12,8 @@
 #include "runtime/include/remx/runtime.h"
 
 #include "mlir/IR/Matchers.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -62,23 +65,21 @@ bool isRectified(Value tensor) {
 
 class Selector {
 public:
-  Selector(func::FuncOp function, StringRef libraries, bool strict)
+  Selector(func::FuncOp function, StringRef libraries, bool strict, Type askedWeights)
       : hints(function), target(Target::of(function)), constants(findConstants(function.front())),
-        forcing(function), libraries(libraries), strict(strict) {}
+        forcing(function), libraries(libraries), strict(strict), askedWeights(askedWeights) {}
 
   void select(nn::ConvOp conv) {
+    if (conv.isInteger())
+      return selectInIntegers(conv);
     ProductShape shape = shapeOf(conv);
     if (libraries == "onednn" && constants.contains(conv.getWeights())) {
       requireOrder(conv.getInputMutable(), channelsLast(), /*dense=*/true);
       useLibrary(conv);
       return;
     }
-    if (shape.depth == 1 && shape.columns == 1 && conv.getGroups() > 1) {
-      DepthwiseTile tile = bestDepthwise(shape, int64_t(conv.getGroups()), target);
-      requireOrder(conv.getInputMutable(), channelsLast());
-      use(conv, Algorithm::Depthwise, tile, packDepthwise(conv));
-      return;
-    }
+    if (isDepthwise(conv, shape))
+      return useDepthwise(conv, shape);
 
     // With few channels a window is too little work to pay for checking it against the edges, and
     // the input is read in whatever order it has.
@@ -92,6 +93,11 @@ public:
     if (fewChannels && shape.padded)
       direct.cycles += 0.25 * double(hints.elements(conv.getInput()));
     double cycles = std::min({direct.cycles, winograd.cycles, planar.cycles});
+    if (Choice<DirectTile> dots = considerBf16Dots(conv, shape);
+        prefers(Technique::Bf16Dots, dots.cycles, cycles)) {
+      requireOrder(conv.getInputMutable(), channelsLast());
+      return useDots(conv, dots.tile, 2);
+    }
     if (refold(conv, shape, cycles))
       return select(conv);
     if (Choice<int64_t> split = suitsWinograd(conv, shape) && allOnes(conv.getStrides())
@@ -107,8 +113,11 @@ public:
 
     if (prefers(Technique::Winograd, winograd.cycles, direct.cycles)) {
       requireOrder(conv.getInputMutable(), channelsLast());
+      // Transformed weights need more bits than they came with, so they are rounded only on
+      // request.
+      Type type = askedWeights.isF32() ? askedWeights : weightType(conv);
       use(conv, Algorithm::Winograd, winograd.tile,
-          packWinograd(conv, winograd.tile, target.lanes));
+          storeAs(packWinograd(conv, winograd.tile, target.lanes), type));
       if (winograd.pairedSteps)
         usePaired(conv, conv.getWeights(), winograd.pairedSteps, pointPowers(conv, winograd.tile));
       return;
@@ -127,30 +136,33 @@ public:
 
   void select(nn::MatmulOp matmul) {
     nn::Shape in = nn::shapeOf(matmul.getInput());
-    if (libraries == "onednn") {
+    bool hasFixedWeights = matmul.getWeights().getType().hasStaticShape() && in.back().isConstant();
+    bool sharedWeights = nn::shapeOf(matmul.getWeights()).size() == 2;
+    if (matmul.isInteger() && !(sharedWeights && hasFixedWeights))
+      return selectInFloats(matmul);
+    if (libraries == "onednn" && !matmul.isInteger()) {
       requireDense(matmul.getInputMutable());
       useLibrary(matmul);
       return;
     }
-    bool sharedWeights = nn::shapeOf(matmul.getWeights()).size() == 2;
-    nn::Expr rows = sharedWeights ? nn::product(ArrayRef(in).drop_back()) : in[in.size() - 2];
-    nn::Expr columns = nn::shapeOf(matmul.getResult()).back();
-    ProductShape shape{.width = typical(rows),
-                       .depth = typical(in.back()),
-                       .columns = typical(columns),
-                       .staticRows = rows.isConstant(),
-                       .staticDepth = in.back().isConstant(),
-                       .maySplit = in.back().isConstant() && columns.isConstant(),
-                       .mayPair = sharedWeights && in.back().isConstant() && mayPair(matmul),
-                       .mustPair = forcing.demands(Technique::Paired)};
     requireOrder(matmul.getInputMutable(), rowMajor(in.size()));
+    ProductShape shape = ProductShape::of(matmul, hints);
+    if (matmul.isInteger())
+      return useDots(matmul, bestForBytes(shape).tile, bytesPerWord());
+    bool hasFixedSides = shape.staticDepth && nn::shapeOf(matmul.getResult()).back().isConstant();
+    shape = withWeights(shape, matmul, hasFixedSides,
+                        sharedWeights && shape.staticDepth && mayPair(matmul));
     // Fetching the weights is all the cost of a lone row, and an activation leaves half of it zero.
     bool bound = shape.width == 1 && 4 * shape.depth * shape.columns > 4 * target.l2Bytes &&
                  shape.columns >= 32 * target.lanes && isRectified(matmul.getInput());
-    if (!strict && sharedWeights && shape.maySplit && constants.contains(matmul.getWeights()) &&
+    if (!strict && sharedWeights && hasFixedSides && constants.contains(matmul.getWeights()) &&
         forcing.choose(Technique::SkipZeros, bound))
       return useDirect(matmul, {skippingTile(shape, target)});
-    useDirect(matmul, bestDirect(shape, target));
+    Choice<DirectTile> direct = bestDirect(shape, target);
+    if (Choice<DirectTile> dots = considerBf16Dots(matmul, shape);
+        sharedWeights && prefers(Technique::Bf16Dots, dots.cycles, direct.cycles))
+      return useDots(matmul, dots.tile, 2);
+    useDirect(matmul, direct);
   }
 
   void select(nn::RnnOp rnn) {
@@ -194,26 +206,96 @@ private:
   int64_t typical(const nn::Expr &extent) const { return std::max<int64_t>(hints(extent), 1); }
 
   ProductShape shapeOf(nn::ConvOp conv) const {
-    nn::Shape out = nn::shapeOf(conv.getResult());
-    auto groups = int64_t(conv.getGroups());
-    return {.images = typical(out[0]),
-            .height = typical(out[2]),
-            .width = typical(out[3]),
-            .depth = typical(nn::shapeOf(conv.getInput())[1]) / groups,
-            .columns = typical(out[1]) / groups,
-            .windowHeight = conv.getWindow()[0],
-            .windowWidth = conv.getWindow()[1],
-            .strideHeight = conv.getStrides()[0],
-            .strideWidth = conv.getStrides()[1],
-            .dilationHeight = conv.getDilations()[0],
-            .dilationWidth = conv.getDilations()[1],
-            .staticWidth = out[3].isConstant(),
-            .staticRows = conv.getType().hasStaticShape(),
-            .padded = conv.readsPadding(),
-            .pointwise = conv.isPointwise(),
-            .maySplit = true,
-            .mayPair = groups == 1 && mayPair(conv),
-            .mustPair = forcing.demands(Technique::Paired)};
+    return withWeights(ProductShape::of(conv, hints), conv, /*maySplit=*/true,
+                       conv.getGroups() == 1 && mayPair(conv));
+  }
+
+  template <typename Product>
+  ProductShape withWeights(ProductShape shape, Product product, bool maySplit, bool mayPair) const {
+    shape.maySplit = maySplit;
+    shape.mayPair = mayPair;
+    shape.mustPair = forcing.demands(Technique::Paired);
+    shape.isCoarse = askedWeights.isBF16();
+    return weightType(product).isF32() ? shape : shape.inWords(1, 2);
+  }
+
+  /// The type in which a float product's weights are stored. Those that came narrow stay so.
+  template <typename Product>
+  Type weightType(Product product) const {
+    Type f32 = Float32Type::get(product.getContext());
+    Type type = askedWeights.isF32() ? narrowOrigin(product.getWeights()) : askedWeights;
+    bool widensQuickly = type && (type.isBF16() || target.level != "x86-64-v2");
+    return widensQuickly && constants.contains(product.getWeights()) ? type : f32;
+  }
+
+  /// For a product too thin for words. No algorithm may then spoil the sums.
+  template <typename Product>
+  void selectInFloats(Product product) {
+    bool isConstant = constants.contains(product.getWeights());
+    multiplyInFloats(product);
+    if (isConstant)
+      constants.insert(product.getWeights());
+    llvm::SaveAndRestore exact(strict, true);
+    llvm::SaveAndRestore unrounded(askedWeights, Type(Float32Type::get(product.getContext())));
+    llvm::SaveAndRestore generated(libraries, StringRef("none"));
+    select(product);
+  }
+
+  void selectInIntegers(nn::ConvOp conv) {
+    constexpr int64_t leastDepth = 4;
+    ProductShape shape = ProductShape::of(conv, hints);
+    if (isDepthwise(conv, shape))
+      return useDepthwiseOnBytes(conv, shape);
+    if (shape.depth < leastDepth)
+      return selectInFloats(conv);
+    requireOrder(conv.getInputMutable(), channelsLast());
+    Choice<DirectTile> direct = bestForBytes(shape);
+    Choice<WinogradTile> winograd;
+    if (conv.getGroups() == 1 && shape.suitsWinograd() && constants.contains(conv.getWeights()))
+      winograd = bestWinograd(shape.inWords(2, 2), target);
+    if (!prefers(Technique::Winograd, winograd.cycles, direct.cycles))
+      return useDots(conv, direct.tile, bytesPerWord());
+    use(conv, Algorithm::Winograd, winograd.tile,
+        storeAs(packWinograd(conv, winograd.tile, target.lanes),
+                IntegerType::get(conv.getContext(), 16)));
+  }
+
+  static bool isDepthwise(nn::ConvOp conv, const ProductShape &shape) {
+    return shape.depth == 1 && shape.columns == 1 && conv.getGroups() > 1;
+  }
+
+  void useDepthwise(nn::ConvOp conv, const ProductShape &shape) {
+    requireOrder(conv.getInputMutable(), channelsLast());
+    use(conv, Algorithm::Depthwise, bestDepthwise(shape, int64_t(conv.getGroups()), target),
+        packDepthwise(conv));
+  }
+
+  /// The kernel widens its input as it loads it.
+  void useDepthwiseOnBytes(nn::ConvOp conv, const ProductShape &shape) {
+    Value bytes = conv.getInput();
+    multiplyInFloats(conv);
+    conv.getInputMutable().assign(bytes);
+    useDepthwise(conv, shape);
+  }
+
+  /// Without an instruction for four bytes, they are widened and taken two at a time.
+  int64_t bytesPerWord() const {
+    return forcing.choose(Technique::ByteDots, !target.byteDots.empty()) ? 4 : 2;
+  }
+
+  Choice<DirectTile> bestForBytes(ProductShape shape) const {
+    shape.mustPair = forcing.demands(Technique::Paired);
+    bool mayPair = forcing.choose(Technique::Paired, target.hasSpareIntegerAdders());
+    return bestDirect(shape.inBytes(bytesPerWord(), mayPair), target);
+  }
+
+  /// Infinitely slow unless the input may be rounded to bf16 too.
+  template <typename Product>
+  Choice<DirectTile> considerBf16Dots(Product product, const ProductShape &shape) const {
+    bool applies = askedWeights.isBF16() && weightType(product).isBF16() && shape.staticDepth &&
+                   shape.depth % 2 == 0 && shape.depth >= target.lanes &&
+                   forcing.choose(Technique::Bf16Dots, !target.bf16Dots.empty());
+    return applies ? bestDirect(shape.inWords(2, 2), target) : Choice<DirectTile>();
   }
 
   /// `cycles` is infinite where the technique does not apply.
@@ -246,9 +328,7 @@ private:
   }
 
   bool suitsWinograd(nn::ConvOp conv, const ProductShape &shape) const {
-    return !strict && conv.getGroups() == 1 && shape.taps() > 1 && shape.depth >= 8 &&
-           shape.strideHeight <= shape.windowHeight && shape.strideWidth <= shape.windowWidth &&
-           (!shape.dilated() || allOnes(conv.getStrides())) &&
+    return !strict && conv.getGroups() == 1 && shape.suitsWinograd() &&
            constants.contains(conv.getWeights());
   }
 
@@ -278,7 +358,8 @@ private:
   template <typename Product>
   void useDirect(Product product, const Choice<DirectTile> &choice) {
     DirectTile packing = choice.pairedSteps ? DirectTile{choice.tile.registers} : choice.tile;
-    use(product, Algorithm::Direct, choice.tile, packDirect(product, packing, target.lanes));
+    use(product, Algorithm::Direct, choice.tile,
+        storeAs(packDirect(product, packing, target.lanes), weightType(product)));
     if (!choice.pairedSteps)
       return;
     int64_t width = packing.registers.columns(target.lanes);
@@ -289,6 +370,19 @@ private:
     Value flat = nn::reshape(builder, product.getWeights(), {panels, 1, depth, width});
     setOrder(flat.getDefiningOp(), rowMajor(4), /*dense=*/true);
     usePaired(product, flat, choice.pairedSteps, rowPower);
+  }
+
+  template <typename Product>
+  void useDots(Product product, const DirectTile &tile, int64_t factorsPerWord) {
+    // Bytes of the other kind than the instruction takes have their top bit flipped.
+    bool isUnsigned = product.getInput().getType().getElementType().isUnsignedInteger();
+    if (factorsPerWord == 4 && isUnsigned != target.dotsUnsignedBytes())
+      correctForOffset(product, isUnsigned ? -128 : 128);
+    if (tile.pairsWords)
+      correctForPairing(product);
+    Value packed = packWords(product, tile.registers.columns(target.lanes), factorsPerWord);
+    use(product, Algorithm::Dots, tile,
+        product.isInteger() ? packed : storeAs(packed, weightType(product)));
   }
 
   template <typename Product>
@@ -318,13 +412,19 @@ private:
   Forcing forcing;
   StringRef libraries;
   bool strict;
+  Type askedWeights;
 };
 
 struct SelectAlgorithmsPass : impl::SelectAlgorithmsPassBase<SelectAlgorithmsPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    Selector selector(getOperation(), libraries, strict);
+    Builder types(&getContext());
+    Selector selector(getOperation(), libraries, strict,
+                      llvm::StringSwitch<Type>(weights)
+                          .Case("f16", types.getF16Type())
+                          .Case("bf16", types.getBF16Type())
+                          .Default(types.getF32Type()));
     for (Operation &op : llvm::make_early_inc_range(getOperation().front())) {
       if (auto conv = dyn_cast<nn::ConvOp>(op); conv && !conv.getAlgorithm())
         selector.select(conv);

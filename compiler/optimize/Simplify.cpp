@@ -74,6 +74,22 @@ private:
   unsigned nextIndex;
 };
 
+/// Works out the scales of quantised tensors, which come as arithmetic on numbers.
+void foldNumbers(nn::ComputeOp compute) {
+  compute.walk([](Operation *op) {
+    ValueRange deciding =
+        op->getOperands().take_front(isa<arith::SelectOp>(op) ? 1 : op->getNumOperands());
+    if (!isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp, arith::NegFOp,
+             arith::MinimumFOp, arith::MaximumFOp, arith::CmpFOp, arith::CmpIOp, arith::ExtUIOp,
+             arith::TruncIOp, arith::SelectOp, math::AbsFOp>(op) ||
+        !llvm::all_of(deciding, [](Value x) { return x.getDefiningOp<arith::ConstantOp>(); }))
+      return;
+    SmallVector<Value> results;
+    if (succeeded(OpBuilder(op).tryFold(op, results)) && !results.empty())
+      op->replaceAllUsesWith(results);
+  });
+}
+
 /// The tensor that `compute` copies unchanged, if no layout is asked of the copy.
 Value copiedTensor(nn::ComputeOp compute) {
   nn::ReadOp read = nn::soleRead(compute);
@@ -120,6 +136,7 @@ void simplifyBody(nn::ComputeOp compute) {
   for (auto [axis, extent] : llvm::enumerate(nn::shapeOf(compute.getResult())))
     ranges.set(axis, extent);
   IndexSimplifier(compute).simplify(*compute.getBody(), ranges);
+  foldNumbers(compute);
 
   IRRewriter rewriter(compute.getContext());
   DominanceInfo dominance;

@@ -27,7 +27,7 @@ struct SplitDepthPass : impl::SplitDepthPassBase<SplitDepthPass> {
     DenseSet<Value> constants = findConstants(getOperation().front());
     auto consider = [&](auto product, size_t inputAxis) {
       std::optional<int64_t> depth = nn::shapeOf(product.getInput())[inputAxis].asConstant();
-      if (!depth || !constants.contains(product.getWeights()))
+      if (!depth || product.isInteger() || !constants.contains(product.getWeights()))
         return;
       bool pays = 2 * *depth > 3 * longest &&
                   typical.elements(product.getInput()) >= blockRows * *depth &&

@@ -134,6 +134,18 @@ Scalar max(Scalar a, Scalar b) { return arithmetic<arith::MaximumFOp, arith::Max
 Scalar clamp(Scalar x, Scalar low, Scalar high) { return min(max(x, low), high); }
 Scalar abs(Scalar x) { return x.isFloat() ? x.apply<math::AbsFOp>() : x.apply<math::AbsIOp>(); }
 
+Scalar saturate(Scalar x, Type element) {
+  unsigned bits = element.getIntOrFloatBitWidth();
+  if (bits > 16)
+    return roundEven(x).toInteger(bits);
+  double lowest = element.isUnsignedInteger() ? 0 : -std::ldexp(1, int(bits) - 1);
+  // Adding this leaves the rounded number in the low bits.
+  double shifter = x.isDouble() ? 0x1.8p52 : 0x1.8p23;
+  return (clamp(x, lowest, lowest + std::ldexp(1, int(bits)) - 1) + shifter)
+      .reinterpret()
+      .toInteger(bits);
+}
+
 Scalar polynomial(Scalar x, ArrayRef<double> coefficients) {
   Scalar sum = Scalar(coefficients.back()).like(x);
   for (double coefficient : llvm::reverse(coefficients.drop_back()))

@@ -116,6 +116,8 @@ inline Scalar sin(Scalar x) { return x.apply<mlir::math::SinOp>(); }
 inline Scalar cos(Scalar x) { return x.apply<mlir::math::CosOp>(); }
 inline Scalar tan(Scalar x) { return x.apply<mlir::math::TanOp>(); }
 inline Scalar atan(Scalar x) { return x.apply<mlir::math::AtanOp>(); }
+/// The nearest value that a tensor of the integer type `element` holds. Halves go to even.
+Scalar saturate(Scalar x, mlir::Type element);
 /// By Horner's rule. The constant term comes first.
 Scalar polynomial(Scalar x, llvm::ArrayRef<double> coefficients);
 /// The sum of `coefficient(k) * x^k` for k below `count`.

@@ -93,7 +93,8 @@ private:
     auto isOfReader = [&](Operation *user) {
       return llvm::is_contained(reader, nn::tensorOpOf(user));
     };
-    return sizedAtEntry && nn::scalarTypeOf(tensor.getType()).isF32() &&
+    Type element = nn::scalarTypeOf(tensor.getType());
+    return sizedAtEntry && (element.isF32() || element.isInteger(8)) &&
            llvm::all_of(tensor.getUsers(), isOfReader) && reader.reachInto(tensor);
   }
 
@@ -107,11 +108,11 @@ private:
       return 0;
     Value weights = stage.main()->getOperand(1);
     bool shared = weights.getDefiningOp<nn::ConstantOp>() || isa<nn::ConvOp>(stage.main());
-    return 4 * hints.elements(weights) / (shared ? 1 : imagesOf(stage.result()));
+    return hints.bytes(weights) / (shared ? 1 : imagesOf(stage.result()));
   }
 
   bool pays(const Chain &chain) const {
-    if (4 * hints.elements(chain.end()[-2].result()) < cacheBytes / 2)
+    if (hints.bytes(chain.end()[-2].result()) < cacheBytes / 2)
       return false;
     int64_t bytes = weightBytesOf(chain.back());
     int64_t bandRows = stripRowsOf(chain.back());
@@ -122,7 +123,8 @@ private:
       int64_t rounding = stripRowsOf(chain[at]) - 1;
       bandRows = reach.span(bandRows) + rounding;
       repeatedRows = std::max<int64_t>(reach.span(repeatedRows), 0) + rounding;
-      bytes += weightBytesOf(chain[at]) + 4 * bandRows * hints(rowLengthOf(tensor));
+      bytes += weightBytesOf(chain[at]) +
+               nn::elementBytes(tensor.getType()) * bandRows * hints(rowLengthOf(tensor));
     }
     Value first = chain.front().result();
     return bytes <= cacheBytes * 3 / 5 &&

@@ -57,10 +57,7 @@ void Placement::placeParts(nn::ConcatOp concat) {
 /// lines of a second buffer. Of the generators, only the staged product stores each element just
 /// once.
 Value Placement::findOverwritable(nn::ComputeOp epilogue) const {
-  auto isStaged = [](auto product) {
-    return product && product.getFused() && product.getDepthScales() &&
-           product.getAlgorithm() == nn::Algorithm::Direct;
-  };
+  auto isStaged = [](auto product) { return product && product.getFused() && product.isStaged(); };
   Operation *product = epilogue->getPrevNode();
   if (isChained(epilogue) || (!isStaged(dyn_cast_if_present<nn::ConvOp>(product)) &&
                               !isStaged(dyn_cast_if_present<nn::MatmulOp>(product))))

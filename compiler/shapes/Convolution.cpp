@@ -12,7 +12,6 @@ std::optional<Shape> checkOperands(Inference &in, Op op, bool isTransposed) {
   size_t rank = op.getKernel().size() + 2;
   if (!in.checkRank(op.getInput(), rank))
     return std::nullopt;
-  in.checkFloat(op.getInput());
   Shape input = in.shape(op.getInput());
   int64_t groups = op.getGroups();
 
@@ -44,6 +43,7 @@ std::optional<Shape> checkOperands(Inference &in, Op op, bool isTransposed) {
 } // namespace
 
 void infer(Inference &in, mx::ConvolutionOp op) {
+  Type element = in.checkFactors(op.getInput(), op.getWeight(), op.getInteger());
   std::optional<Shape> input = checkOperands(in, op, /*isTransposed=*/false);
   if (!input)
     return;
@@ -55,10 +55,11 @@ void infer(Inference &in, mx::ConvolutionOp op) {
     in.require(slack, message);
     result.push_back(nn::floorDiv(slack, op.getStride()[axis]) + 1);
   }
-  in.define(op, result, in.element(op.getInput()));
+  in.define(op, result, element);
 }
 
 void infer(Inference &in, mx::DeconvolutionOp op) {
+  in.checkFloat(op.getInput());
   std::optional<Shape> input = checkOperands(in, op, /*isTransposed=*/true);
   if (!input)
     return;

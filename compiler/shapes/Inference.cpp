@@ -283,6 +283,17 @@ void Inference::checkFloat(Value tensor) {
         fmt::format("needs an input of a floating-point type, not {}", dtypeName(element(tensor))));
 }
 
+Type Inference::checkFactors(Value input, Value weight, bool isInteger) {
+  if (!isInteger) {
+    checkFloat(input);
+    return element(input);
+  }
+  if (!element(input).isInteger(8) || !element(weight).isSignlessInteger(8))
+    fail(fmt::format("needs an input of int8 or uint8 and a weight of int8, not {} and {}",
+                     dtypeName(element(input)), dtypeName(element(weight))));
+  return IntegerType::get(input.getContext(), 32);
+}
+
 std::optional<Shape> Inference::checkImages(Value tensor) {
   if (!checkRank(tensor, 4))
     return std::nullopt;

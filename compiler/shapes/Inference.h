@@ -85,6 +85,8 @@ public:
   bool checkAxes(llvm::ArrayRef<int64_t> axes, size_t rank);
   void checkSize(const Shape &shape);
   void checkFloat(mlir::Value tensor);
+  /// Checks the types of a convolution's or a dense layer's operands, and gives that of its result.
+  mlir::Type checkFactors(mlir::Value input, mlir::Value weight, bool isInteger);
   /// The shape of `tensor`, if it is (N, C, H, W) of floats. Guards that the images have pixels.
   std::optional<Shape> checkImages(mlir::Value tensor);
   /// The one element type that `operands` must have.

@@ -31,7 +31,7 @@ void inferDot(Inference &in, auto op) {
 void infer(Inference &in, mx::FullyConnectedOp op) {
   if (!in.checkRank(op.getInput(), 1, Inference::anyRank))
     return;
-  in.checkFloat(op.getInput());
+  Type element = in.checkFactors(op.getInput(), op.getWeight(), op.getInteger());
   Shape shape = in.shape(op.getInput());
   size_t kept = op.getFlatten() ? 1 : shape.size() - 1;
   Expr features = nn::product(ArrayRef(shape).drop_front(kept));
@@ -46,7 +46,7 @@ void infer(Inference &in, mx::FullyConnectedOp op) {
     in.expectRole(op.getBias(), {op.getUnits()}, "bias");
   shape.truncate(kept);
   shape.emplace_back(op.getUnits());
-  in.define(op, shape, in.element(op.getInput()));
+  in.define(op, shape, element);
 }
 
 void infer(Inference &in, mx::DotOp op) {

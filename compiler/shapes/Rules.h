@@ -135,6 +135,10 @@ void infer(Inference &in, mx::ContractOp op);
 void infer(Inference &in, mx::CrossOp op);
 void infer(Inference &in, mx::PolyvalOp op);
 
+// Quantization.cpp
+void infer(Inference &in, mx::SaturateOp op);
+void infer(Inference &in, mx::ByTypeOp op);
+
 // Random.cpp
 void infer(Inference &in, mx::RandomOp op);
 void infer(Inference &in, mx::RandomLikeOp op);

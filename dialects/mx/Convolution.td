@@ -14,8 +14,13 @@ class MX_ConvolutionLikeOp<string mnemonic, string syntax, dag more> : MX_Op<mne
   let extraClassDeclaration = sharedDeclarations;
 }
 
-def MX_ConvolutionOp : MX_ConvolutionLikeOp<"convolution", "", (ins)> {
+def MX_ConvolutionOp : MX_ConvolutionLikeOp<"convolution", "(`integer` $integer^)?",
+    (ins UnitAttr:$integer)> {
   let summary = "Convolution, with a weight of shape (filters, channels / groups, kernel...)";
+  let description = [{
+    With `integer`, the input is int8 or uint8, the weight is int8, and the bias and the result are
+    int32.
+  }];
 }
 
 def MX_DeconvolutionOp : MX_ConvolutionLikeOp<"deconvolution", "`adj` $adj (`target` $target^)?",

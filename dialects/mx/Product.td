@@ -1,10 +1,14 @@
 // Matrix products.
 
-def MX_FullyConnectedOp : MX_Op<"fully_connected", "operands `units` $units (`flatten` $flatten^)?"> {
+def MX_FullyConnectedOp : MX_Op<"fully_connected",
+    "operands `units` $units (`flatten` $flatten^)? (`integer` $integer^)?"> {
   let summary = "input * transpose(weight) + bias";
-  let description = [{ It contracts the last axis, or with `flatten` all but the first. }];
+  let description = [{
+    It contracts the last axis, or with `flatten` all but the first. `integer` is as for
+    `mx.convolution`.
+  }];
   let arguments = (ins MX_Tensor:$input, MX_Tensor:$weight, Optional<MX_Tensor>:$bias,
-                       MX_Int:$units, UnitAttr:$flatten);
+                       MX_Int:$units, UnitAttr:$flatten, UnitAttr:$integer);
 }
 
 class MX_ProductOp<string mnemonic> : MX_Op<mnemonic, [{

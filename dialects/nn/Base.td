@@ -87,7 +87,9 @@ def NN_Algorithm : NN_Enum<"Algorithm", "how a structured op is computed", [
   I32EnumAttrCase<"Direct", 1, "direct">,
   I32EnumAttrCase<"Depthwise", 2, "depthwise">,
   I32EnumAttrCase<"Winograd", 3, "winograd">,
-  I32EnumAttrCase<"Planar", 4, "planar">
+  I32EnumAttrCase<"Planar", 4, "planar">,
+  // By an instruction that sums the products of several narrow factors in each lane.
+  I32EnumAttrCase<"Dots", 5, "dots">
 ]>;
 
 #endif // REMX_NN_BASE

@@ -14,6 +14,9 @@ public:
   int64_t operator()(const Expr &expr) const;
   /// The typical number of elements in a tensor.
   int64_t elements(mlir::Value tensor) const { return (*this)(product(shapeOf(tensor))); }
+  int64_t bytes(mlir::Value tensor) const {
+    return elements(tensor) * elementBytes(tensor.getType());
+  }
 
 private:
   mlir::DictionaryAttr values;

@@ -66,6 +66,19 @@ bool hasPlainWeights(std::optional<Algorithm> algorithm) {
   return algorithm.value_or(Algorithm::Library) == Algorithm::Library;
 }
 
+template <typename Product>
+LogicalResult verifyElementTypes(Product product) {
+  Type input = scalarTypeOf(product.getInput().getType());
+  Type weights = product.getWeights().getType().getElementType();
+  bool fits = product.isInteger() ? input.isInteger(8) && weights.isSignlessInteger(8)
+                                  : input.isF32() && weights.isF32();
+  if (Value bias = product.getBias();
+      (!fits && hasPlainWeights(product.getAlgorithm())) ||
+      (bias && scalarTypeOf(bias.getType()) != product.getType().getElementType()))
+    return product.emitOpError("expects f32 throughout, or 8-bit factors with sums of i32");
+  return success();
+}
+
 } // namespace
 
 Value ComputeOp::getYielded() { return getBody()->getTerminator()->getOperand(0); }
@@ -142,7 +155,8 @@ LogicalResult ConvOp::verify() {
       failed(verifyShape(*this, "weights", getWeights(),
                          {out[1], *depth, getWindow()[0], getWindow()[1]})))
     return failure();
-  return verifyShape(*this, "bias", getBias(), out[1]);
+  return failure(failed(verifyElementTypes(*this)) ||
+                 failed(verifyShape(*this, "bias", getBias(), out[1])));
 }
 
 Expr ConvOp::getPaddedExtent(size_t axis) {
@@ -180,7 +194,8 @@ LogicalResult MatmulOp::verify() {
        differ(weights[weights.size() - 2], in.back()) || differ(weights.back(), out.back())))
     return emitOpError() << "cannot multiply " << str(in) << " by " << str(weights) << " to give "
                          << str(out);
-  return verifyShape(*this, "bias", getBias(), out.back());
+  return failure(failed(verifyElementTypes(*this)) ||
+                 failed(verifyShape(*this, "bias", getBias(), out.back())));
 }
 
 int64_t gateCount(Cell cell) {

@@ -7,6 +7,8 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 class NN_Op<string mnemonic, list<Trait> traits = []> : Op<NN_Dialect, mnemonic, traits>;
 
 def NN_F32Tensor : RankedTensorOf<[F32]>;
+def NN_Factors : RankedTensorOf<[F32, F16, BF16, I8, UI8, I16]>;
+def NN_Sums : RankedTensorOf<[F32, I32]>;
 def NN_Scalar : AnyTypeOf<[AnyFloat, AnySignlessInteger]>;
 
 //===-- Weights and shapes ----------------------------------------------------------------------===//
@@ -208,8 +210,19 @@ def NN_ScaleShiftOp : NN_Op<"scale_shift", [Pure, AllTypesMatch<["input", "resul
 // What the optimiser adds to a convolution or matmul. `algorithm` and `tile` say how it is computed;
 // generated algorithms take their weights packed, and with `depthScales` use the paired product.
 // With `fused`, the result stays in registers and the `nn.compute` that follows is its epilogue.
+//
+// Either all is f32, or the input is i8 or ui8, the weights are i8, and the bias and the result are
+// i32. An algorithm may take its weights, and a depthwise one its input, in another type.
 defvar NN_Plan = (ins Optional<NN_F32Tensor>:$depthScales, OptionalAttr<NN_Algorithm>:$algorithm,
                       OptionalAttr<DenseI64ArrayAttr>:$tile, UnitAttr:$fused);
+defvar NN_ProductDeclarations = [{
+  bool isInteger() { return getType().getElementType().isInteger(); }
+  /// Whether its kernel copies each row of the input before it multiplies.
+  bool isStaged() {
+    return getAlgorithm() == Algorithm::Dots ||
+           (getAlgorithm() == Algorithm::Direct && getDepthScales());
+  }
+}];
 
 // A negative pad skips that many pixels, as the later pieces of a split window do.
 def NN_ConvOp : NN_Op<"conv", [Pure, AttrSizedOperandSegments]> {
@@ -223,11 +236,11 @@ def NN_ConvOp : NN_Op<"conv", [Pure, AttrSizedOperandSegments]> {
         : (tensor<1x8x5x5xf32>, tensor<16x8x3x3xf32>) -> tensor<1x16x5x5xf32>
     ```
   }];
-  let arguments = !con((ins NN_F32Tensor:$input, NN_F32Tensor:$weights,
-                            Optional<NN_F32Tensor>:$bias, DenseI64ArrayAttr:$window,
+  let arguments = !con((ins NN_Factors:$input, NN_Factors:$weights,
+                            Optional<NN_Sums>:$bias, DenseI64ArrayAttr:$window,
                             DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations,
                             DenseI64ArrayAttr:$pads, I64Attr:$groups), NN_Plan);
-  let results = (outs NN_F32Tensor:$result);
+  let results = (outs NN_Sums:$result);
   let assemblyFormat = [{
     $input `,` $weights (`,` $bias^)? `window` $window `strides` $strides `dilations` $dilations
     `pads` $pads `groups` $groups (`using` $algorithm^)? (`paired` $depthScales^)? (`tile` $tile^)?
@@ -240,7 +253,7 @@ def NN_ConvOp : NN_Op<"conv", [Pure, AttrSizedOperandSegments]> {
     build($_builder, $_state, type, input, weights, bias, window, strides, dilations, pads, groups,
           ::mlir::Value(), AlgorithmAttr(), ::mlir::DenseI64ArrayAttr(), false);
   }]>];
-  let extraClassDeclaration = [{
+  let extraClassDeclaration = NN_ProductDeclarations # [{
     /// The extent of the input, padding included, that the windows cover on spatial axis 0 or 1.
     Expr getPaddedExtent(size_t axis);
     /// Whether the last window may reach past the input on that axis.
@@ -258,9 +271,9 @@ def NN_MatmulOp : NN_Op<"matmul", [Pure, AttrSizedOperandSegments]> {
     The input is (B..., M, K), of rank 2 or more. The weights are (B..., K, N), or (K, N) to share
     them across the batch; they need not be constant. The bias is (N).
   }];
-  let arguments = !con((ins NN_F32Tensor:$input, NN_F32Tensor:$weights,
-                            Optional<NN_F32Tensor>:$bias), NN_Plan);
-  let results = (outs NN_F32Tensor:$result);
+  let arguments = !con((ins NN_Factors:$input, NN_Factors:$weights, Optional<NN_Sums>:$bias),
+                       NN_Plan);
+  let results = (outs NN_Sums:$result);
   let assemblyFormat = [{
     $input `,` $weights (`,` $bias^)? (`using` $algorithm^)? (`paired` $depthScales^)?
     (`tile` $tile^)? (`fused` $fused^)? attr-dict `:` functional-type(operands, results)
@@ -270,6 +283,7 @@ def NN_MatmulOp : NN_Op<"matmul", [Pure, AttrSizedOperandSegments]> {
     build($_builder, $_state, type, input, weights, bias, ::mlir::Value(), AlgorithmAttr(),
           ::mlir::DenseI64ArrayAttr(), false);
   }]>];
+  let extraClassDeclaration = NN_ProductDeclarations;
   let hasVerifier = 1;
 }
 

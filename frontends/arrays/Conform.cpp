@@ -3,6 +3,10 @@
 #include "frontends/arrays/Convert.h"
 #include "runtime/format/Error.h"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
 namespace remx::arrays {
 
 /// The runtime checks inputs too, but they are read here first, to be converted and compiled for.
@@ -33,6 +37,35 @@ remx_input conform(remx_input input, DType type, std::string_view name,
   input.struct_size = sizeof input;
   input.dtype = static_cast<remx_dtype>(type);
   return input;
+}
+
+std::vector<Array> orderInputs(std::span<const NamedArray> given,
+                               std::span<const std::string> names) {
+  // "arr_0" is what numpy.savez calls an array that it was given no name for.
+  if (given.size() == 1 && names.size() == 1 && (given[0].name.empty() || given[0].name == "arr_0"))
+    return {given[0].array};
+
+  std::vector<std::string> problems;
+  for (const NamedArray &input : given) {
+    if (input.name.empty())
+      problems.emplace_back(
+          "an input has no name (save it in an .npz file, or write --input NAME=FILE)");
+    else if (std::ranges::count(names, input.name) == 0)
+      problems.push_back(fmt::format("there is no input '{}'", input.name));
+  }
+  std::vector<Array> ordered;
+  for (const std::string &name : names) {
+    auto count = std::ranges::count(given, name, &NamedArray::name);
+    if (count == 1)
+      ordered.push_back(std::ranges::find(given, name, &NamedArray::name)->array);
+    else
+      problems.push_back(
+          fmt::format("input '{}' is {}", name, count == 0 ? "missing" : "given more than once"));
+  }
+  if (!problems.empty())
+    throwError(REMX_ERROR_INPUT, "{}; the model's inputs are ({})", fmt::join(problems, "; "),
+               fmt::join(names, ", "));
+  return ordered;
 }
 
 } // namespace remx::arrays

@@ -1,4 +1,4 @@
-// Gives an input the element type that a model takes.
+// Gives inputs the order and the element types that a model takes.
 #pragma once
 
 #include "frontends/arrays/Array.h"
@@ -9,5 +9,10 @@ namespace remx::arrays {
 /// `input`, converted if need be into a new element of `storage`. Throws remx::Error.
 remx_input conform(remx_input input, DType type, std::string_view name,
                    std::vector<Array> &storage);
+
+/// Puts `given` in the order of `names`. A model's only input may be left unnamed. One error lists
+/// everything that is missing, unknown or repeated.
+std::vector<Array> orderInputs(std::span<const NamedArray> given,
+                               std::span<const std::string> names);
 
 } // namespace remx::arrays

@@ -1,5 +1,6 @@
 // The C API: checks arguments, and keeps exceptions on this side.
 #include "compiler/cpu/Object.h"
+#include "frontends/jit/Calibrate.h"
 #include "frontends/jit/Compilation.h"
 #include "frontends/jit/Expected.h"
 #include "frontends/jit/Features.h"
@@ -56,14 +57,18 @@ Checkpoint locateCheckpoint(const std::filesystem::path &path, const Options &op
   return std::get<Checkpoint>(std::move(files));
 }
 
-/// Calls `use` with the model's source and shapes, under the compiler's lock.
-format::Blob withSource(const std::filesystem::path &path, const Options &options,
-                        llvm::function_ref<format::Blob(const Source &, const Signature &)> use) {
+/// Calls `use` with the model's source, its shapes and calibrated options, under the compiler's
+/// lock.
+format::Blob withSource(
+    const std::filesystem::path &path, Options options,
+    llvm::function_ref<format::Blob(const Source &, const Signature &, const Options &)> use) {
   Checkpoint files = locateCheckpoint(path, options);
   auto lock = lockCompiler();
   Source source(std::move(files), options);
   source.requireCompilable();
-  return use(source, source.declaredSignature());
+  Signature signature = source.declaredSignature();
+  applyCalibration(source, options);
+  return use(source, signature, options);
 }
 
 } // namespace
@@ -88,9 +93,7 @@ remx_status remx_buffer_save(const remx_buffer *buffer, const char *path) {
 remx_status remx_compile(const char *path, const remx_model_options *options,
                          remx_buffer **module) {
   return makeBuffer(path, options, module, [](const auto &model, const Options &settings) {
-    return withSource(model, settings, [&](const Source &source, const Signature &signature) {
-      return compileModule(source, signature, settings);
-    });
+    return withSource(model, settings, compileModule);
   });
 }
 
@@ -104,13 +107,15 @@ remx_status remx_emit(const char *path, const remx_model_options *options, const
     if (!llvm::is_contained(allStages(), &required(stage, "stage")))
       throwError(REMX_ERROR_ARGUMENT, "'{}' is not a stage; the stages are {}", stage,
                  llvm::join(allStages(), ", "));
-    return withSource(model, settings, [&](const Source &source, const Signature &signature) {
-      if (stage == headerStage)
-        return makeBlob(cpu::headerForObject(settings.name));
-      if (stage == objectStage)
-        return compileObject(source, signature, settings);
-      return makeBlob(Compilation(source, signature).emit(settings, stage));
-    });
+    return withSource(
+        model, settings,
+        [&](const Source &source, const Signature &signature, const Options &calibrated) {
+          if (stage == headerStage)
+            return makeBlob(cpu::headerForObject(settings.name));
+          if (stage == objectStage)
+            return compileObject(source, signature, calibrated);
+          return makeBlob(Compilation(source, signature).emit(calibrated, stage));
+        });
   });
 }
 

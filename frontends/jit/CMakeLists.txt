@@ -1,7 +1,7 @@
 remx_mlir_library(remx_jit
-  SOURCES Archive.cpp Compilation.cpp Diagnostics.cpp Digest.cpp Features.cpp GraphJson.cpp
-          Inspect.cpp Layers.cpp Listing.cpp Locate.cpp Locks.cpp Model.cpp ModelFile.cpp
-          Options.cpp Session.cpp Signature.cpp Source.cpp
+  SOURCES Archive.cpp Calibrate.cpp Compilation.cpp Diagnostics.cpp Digest.cpp Features.cpp
+          GraphJson.cpp Inspect.cpp Layers.cpp Listing.cpp Locate.cpp Locks.cpp Model.cpp
+          ModelFile.cpp Options.cpp Samples.cpp Session.cpp Signature.cpp Source.cpp
   LINK remx_importer remx_pipeline remx_format remx_runtime remx_libarchive)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 remx_ship_library(${XXHASH_LIBRARY} compiler)

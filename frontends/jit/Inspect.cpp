@@ -1,5 +1,6 @@
 #include "frontends/jit/Inspect.h"
 
+#include "frontends/jit/Calibrate.h"
 #include "frontends/jit/JsonText.h"
 #include "frontends/jit/Layers.h"
 #include "runtime/format/Reader.h"
@@ -74,25 +75,45 @@ Value describeStep(const format::StepInfo &step) {
                 {"flops", step.flops}};
 }
 
-Value describeGraph(const Source &source) {
+Value describeCalibration(const CalibrationReport &report) {
+  auto describeOutput = [](const CalibrationReport::OutputError &output) -> Value {
+    return Object{{"name", jsonText(output.name)},
+                  {"error", std::isfinite(output.error) ? Value(output.error) : nullptr}};
+  };
+  return Object{{"quantized",
+                 listOf(report.quantized, [](const InputLimits &x) { return jsonText(x.layer); })},
+                {"sensitive", listOf(report.sensitive, jsonText)},
+                {"samples", report.samples},
+                {"held_out", report.heldOut},
+                {"outputs", listOf(report.outputs, describeOutput)}};
+}
+
+Value describeGraph(const Source &source, const Options &options) {
   const Checkpoint &files = source.files();
   Survey survey = surveyLayers(source);
   Object hints;
   for (const auto &[name, value] : survey.hints)
     hints[name] = value;
-  return Object{{"kind", "graph"},
-                {"symbol", jsonText(files.symbol.name())},
-                {"params", files.params ? jsonText(files.params->name()) : nullptr},
-                {"epoch", files.epoch},
-                {"inputs", listOf(source.inputs(), graphInput)},
-                {"outputs", listOf(survey.outputs, graphTensor<LayerOutput>)},
-                {"weights", listOf(survey.weights, graphTensor<LayerOutput>)},
-                {"layers", listOf(survey.layers, describeLayer)},
-                {"parameters", survey.parameters},
-                {"flops", survey.flops},
-                {"hints", std::move(hints)},
-                {"unsupported", linesOf(source.unsupported())},
-                {"problems", linesOf(source.weightProblems() + "\n" + survey.shapeProblems)}};
+  Object description{{"kind", "graph"},
+                     {"symbol", jsonText(files.symbol.name())},
+                     {"params", files.params ? jsonText(files.params->name()) : nullptr},
+                     {"epoch", files.epoch},
+                     {"inputs", listOf(source.inputs(), graphInput)},
+                     {"outputs", listOf(survey.outputs, graphTensor<LayerOutput>)},
+                     {"weights", listOf(survey.weights, graphTensor<LayerOutput>)},
+                     {"layers", listOf(survey.layers, describeLayer)},
+                     {"parameters", survey.parameters},
+                     {"flops", survey.flops},
+                     {"hints", std::move(hints)},
+                     {"unsupported", linesOf(source.unsupported())},
+                     {"problems", linesOf(source.weightProblems() + "\n" + survey.shapeProblems)}};
+  if (options.samples) {
+    source.requireCompilable();
+    CalibrationReport report = calibrate(source, options);
+    options.notice(report.summary());
+    description["calibration"] = describeCalibration(report);
+  }
+  return description;
 }
 
 /// Reads the file without loading it, so that a module for another CPU can be described.
@@ -134,7 +155,7 @@ Value describeModule(const ModelFile &file) {
 
 std::string inspect(Located files, const Options &options) {
   if (auto *checkpoint = std::get_if<Checkpoint>(&files))
-    return llvm::formatv("{0}", describeGraph(Source(std::move(*checkpoint), options)));
+    return llvm::formatv("{0}", describeGraph(Source(std::move(*checkpoint), options), options));
   const ModelFile &module = std::get<ModuleFile>(files).file;
   requireOptionsFitModule(options, module.name());
   return llvm::formatv("{0}", describeModule(module));

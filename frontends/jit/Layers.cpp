@@ -100,7 +100,9 @@ std::optional<int64_t> countFlops(const Graph &graph, uint32_t id, const Values 
   const Node &node = graph.nodes[id];
   const mxnet::Operator *op = mxnet::findOperator(node.op);
   auto is = [&](auto... names) { return op && ((op == mxnet::findOperator(names)) || ...); };
-  bool isDense = is("Convolution", "FullyConnected");
+  bool isDense =
+      is("Convolution", "FullyConnected", "_contrib_quantized_conv",
+         "_contrib_quantized_fully_connected", "_sg_mkldnn_conv", "_sg_mkldnn_fully_connected");
   if (!isDense && !is("Deconvolution", "RNN", "dot", "batch_dot"))
     return op ? std::optional(0) : std::nullopt;
   if (node.inputs.size() < 2 || !values.contains(node.inputs[0]) ||

@@ -2,9 +2,11 @@
 
 #include "compiler/Device.h"
 #include "frontends/jit/Expected.h"
+#include "frontends/jit/ModelFile.h"
 #include "runtime/core/Descriptors.h"
 #include "runtime/format/DType.h"
 #include "runtime/format/DeviceName.h"
+#include "runtime/format/File.h"
 
 #include <fmt/ranges.h>
 
@@ -69,6 +71,29 @@ void parseCompileOptions(const remx_model_options &given, CompileOptions &option
     options.precision = given.precision;
 }
 
+void readSamples(const remx_model_options &given, Options &options) {
+  if (given.calibrate && given.calibrate_bytes)
+    throwError(REMX_ERROR_ARGUMENT, "the samples must be a file or bytes, not both");
+  if (bool hasSamples = given.calibrate || given.calibrate_bytes;
+      hasSamples != (options.compile.precision == "int8"))
+    throwError(REMX_ERROR_ARGUMENT, "{}",
+               hasSamples
+                   ? "only the precision int8 is calibrated"
+                   : "the precision int8 needs samples to calibrate with; a graph that MXNet "
+                     "has quantised needs neither option");
+  // The session hashes and reads them at different times, and the file may change between.
+  auto copy = [](std::span<const std::byte> bytes) {
+    return makeBlob(std::vector(bytes.begin(), bytes.end()));
+  };
+  if (given.calibrate) {
+    options.samplesName = given.calibrate;
+    options.samples = copy(format::mapFile(given.calibrate).bytes);
+  } else if (given.calibrate_bytes) {
+    options.samples =
+        copy({static_cast<const std::byte *>(given.calibrate_bytes), given.calibrate_size});
+  }
+}
+
 } // namespace
 
 Options parseOptions(const remx_model_options *given) {
@@ -115,6 +140,7 @@ Options parseOptions(const remx_model_options *given) {
     throw Error(REMX_ERROR_ARGUMENT, problem);
   if (std::string problem = problemWithPrecision(options.compile); !problem.empty())
     throw Error(REMX_ERROR_UNSUPPORTED, problem);
+  readSamples(*given, options);
   void *context = given->context;
   if (auto *tell = given->notice)
     options.notice = [=](const std::string &message) { tell(context, message.c_str()); };

@@ -37,6 +37,9 @@ struct Options {
   /// Absent unless the caller named one.
   std::optional<remx_device> device;
   CompileOptions compile;
+  /// A file of samples, if the precision is int8.
+  std::optional<format::Blob> samples;
+  std::string samplesName = "the samples";
   /// Starts the symbols of an object file.
   std::string name = "model";
   /// Called when a compile ends, however it ends.

@@ -1,10 +1,13 @@
 #include "frontends/jit/Session.h"
 
+#include "frontends/jit/Calibrate.h"
 #include "frontends/jit/Compilation.h"
 #include "frontends/jit/Digest.h"
 #include "frontends/jit/Locks.h"
+#include "frontends/jit/Samples.h"
 #include "frontends/mxnet/Operators.h"
 #include "runtime/format/Fence.h"
+#include "runtime/format/Identify.h"
 
 #include <fmt/ranges.h>
 
@@ -26,6 +29,11 @@ static bool callsUserCode(const mxnet::Graph &graph) {
 Session::Session(Checkpoint files, Options settings)
     : options(std::move(settings)), model(std::move(files), options, cache) {
   model.requireCompilable();
+  if (options.samples) {
+    // A file that does not fit is reported now, though calibration waits for a compile.
+    std::ignore = Samples(model, options);
+    samplesDigest = digest(format::asText(options.samples->bytes));
+  }
   // No key can tell when a user's shape function has changed.
   if (callsUserCode(model.graph()))
     cache = {};
@@ -128,6 +136,7 @@ std::shared_ptr<const Module> Session::findCached(const Signature &signature) {
 }
 
 std::shared_ptr<const Module> Session::compile(const Signature &signature) {
+  applyCalibration(model, options);
   format::Blob file = compileModule(model, signature, options);
   ++compileCount;
   if (cache.isEnabled())
@@ -145,6 +154,7 @@ std::string Session::cacheKey(const Signature &signature) {
       remx_has_plugin("onednn") ? "with oneDNN" : "",
       options.compile.libraries,
       options.compile.precision,
+      samplesDigest,
       options.compile.force};
   if (format::requestedFence() != format::Fence::None)
     parts.emplace_back("guard pages");

@@ -67,6 +67,7 @@ private:
   Source model;
   /// Hashing reads all the weights, so it is done once, when first needed.
   std::string modelDigest;
+  std::string samplesDigest;
 
   /// Only ever appended to, under the compiler's lock. The first `published` may be read without.
   std::array<std::optional<Variant>, 6> variants;

@@ -15,4 +15,5 @@ remx_mlir_library(remx_importer
           operators/Reduction.cpp operators/Sequence.cpp operators/Slicing.cpp
           Tensor.cpp operators/Diagonal.cpp operators/Statistics.cpp
           Subgraphs.cpp operators/Attention.cpp operators/Control.cpp
+          Quantized.cpp operators/Fused.cpp operators/Quantization.cpp
   LINK remx_custom_call remx_runtime remx_arrays remx_mx simdjson::simdjson)

@@ -3,6 +3,8 @@
 #include "frontends/mxnet/Wording.h"
 #include "runtime/format/DType.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 using namespace mlir;
 
 namespace remx::mxnet {
@@ -183,6 +185,12 @@ Value Call::inLayout(function_ref<Value(function_ref<Value(Value)>)> body) {
   }
   back.push_back(1);
   return transpose(body([&](Value tensor) { return transpose(tensor, there); }), back);
+}
+
+Outputs Call::importWith(ValueRange inputs, const ImportFn &import) {
+  llvm::SaveAndRestore ownValues(values, inputs);
+  llvm::SaveAndRestore ownCount(inputsTaken);
+  return import(*this);
 }
 
 std::vector<std::string> Call::finish() {

@@ -89,6 +89,9 @@ public:
   mlir::Value
   inLayout(llvm::function_ref<mlir::Value(llvm::function_ref<mlir::Value(mlir::Value)>)> body);
 
+  /// Imports the node by `import` as if its inputs were `inputs`.
+  Outputs importWith(mlir::ValueRange inputs, const ImportFn &import);
+
   /// Everything that was wrong with the node, once it has been imported.
   std::vector<std::string> finish();
 

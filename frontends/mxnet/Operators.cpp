@@ -23,6 +23,7 @@ const llvm::StringMap<Operator> &operatorsByName() {
 llvm::ArrayRef<Family> families() {
   static constexpr Family table[] = {
       {"Control flow, subgraphs and user code", controlOperators},
+      {"Control flow, subgraphs and user code", fusedOperators},
       {"Convolution", convolutionOperators},
       {"Creation", creationOperators},
       {"Detection", detectionOperators},
@@ -38,6 +39,7 @@ llvm::ArrayRef<Family> families() {
       {"Ordering", orderingOperators},
       {"Pooling", poolingOperators},
       {"Products", productOperators},
+      {"Quantised tensors", quantizedOperators},
       {"Random numbers", randomOperators},
       {"Reductions", reductionOperators},
       {"Regions of interest", regionOperators},

@@ -6,24 +6,12 @@ namespace remx::mxnet {
 
 llvm::ArrayRef<Refusal> refusals() {
   static constexpr Refusal table[] = {
-      {"_contrib_dequantize _contrib_intgemm_fully_connected _npx_intgemm_fully_connected "
+      {"_contrib_intgemm_fully_connected _npx_intgemm_fully_connected "
        "_contrib_intgemm_maxabsolute _npx_intgemm_maxabsolute _contrib_intgemm_prepare_data "
        "_npx_intgemm_prepare_data _contrib_intgemm_prepare_weight _npx_intgemm_prepare_weight "
-       "_contrib_intgemm_take_weight _npx_intgemm_take_weight _contrib_quantize "
-       "_npx_contrib_quantize _contrib_quantize_asym _contrib_quantize_v2 "
-       "_npx_contrib_quantize_v2 _contrib_quantized_act _npx_quantized_act "
-       "_contrib_quantized_batch_norm _contrib_quantized_batch_norm_relu "
-       "_contrib_quantized_concat _contrib_quantized_conv _npx_quantized_conv "
-       "_contrib_quantized_elemwise_add _npx_quantized_elemwise_add "
-       "_contrib_quantized_elemwise_mul _npx_quantized_elemwise_mul _contrib_quantized_embedding "
-       "_npx_quantized_embedding _contrib_quantized_flatten _npx_quantized_flatten "
-       "_contrib_quantized_fully_connected _npx_quantized_fully_connected "
-       "_contrib_quantized_npi_add _npx_quantized_npi_add _contrib_quantized_pooling "
-       "_npx_quantized_pooling _contrib_quantized_reshape quantized_reshape "
-       "_contrib_quantized_rnn _npx_contrib_quantized_rnn _contrib_quantized_transpose "
-       "quantized_transpose _contrib_requantize _npx_requantize _npx_quantized_reshape "
-       "_npx_quantized_transpose",
-       "it is quantised; use the float model that this one was made from"},
+       "_contrib_intgemm_take_weight _npx_intgemm_take_weight",
+       "intgemm lays out its weights for the CPU that prepared them; use the float model that "
+       "this one was made from"},
       {"_contrib_dgl_adjacency _contrib_dgl_csr_neighbor_non_uniform_sample "
        "_contrib_dgl_csr_neighbor_uniform_sample _contrib_dgl_graph_compact _contrib_dgl_subgraph "
        "_contrib_edge_id",

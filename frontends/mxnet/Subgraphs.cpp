@@ -33,14 +33,21 @@ std::vector<Ints> declaredBindings(const Node &node) {
   if (op.ends_with("_cond"))
     return {listed(node, "cond_input_locs"), listed(node, "then_input_locs"),
             listed(node, "else_input_locs")};
-  return {llvm::to_vector<4>(llvm::seq(std::ssize(node.inputs)))};
+  // The last inputs of a quantised node are ranges, which its subgraph does not see.
+  bool isQuantized = parseFlag(node.find("quantized").value_or("0")).value_or(false);
+  return {llvm::to_vector<4>(
+      llvm::seq(isQuantized ? countVariables(node.subgraphs.front()) : std::ssize(node.inputs)))};
 }
 
 } // namespace
 
+int64_t countVariables(const Graph &subgraph) {
+  return std::ranges::count_if(subgraph.nodes, &Node::isVariable);
+}
+
 std::vector<Ints> bindSubgraphs(const Node &node) {
   auto fits = [&](const Ints &inputs, const Graph &subgraph) {
-    return std::ssize(inputs) == std::ranges::count_if(subgraph.nodes, &Node::isVariable) &&
+    return std::ssize(inputs) == countVariables(subgraph) &&
            llvm::all_of(inputs, [&](int64_t input) { return size_t(input) < node.inputs.size(); });
   };
   std::vector<Ints> bindings =

@@ -6,6 +6,8 @@
 
 namespace remx::mxnet {
 
+int64_t countVariables(const Graph &subgraph);
+
 /// For each subgraph of `node`, and each of its variables in order, the input that feeds it. Empty
 /// if the node's attributes do not fit its inputs and subgraphs.
 std::vector<Ints> bindSubgraphs(const Node &node);

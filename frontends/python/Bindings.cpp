@@ -69,6 +69,11 @@ auto withOptions(const nb::dict &settings, Work work) {
   ModelOptions options = toOptions(settings);
   if (settings.contains("symbol"))
     options.symbolBytes = spanOf(nb::cast<nb::bytes>(settings["symbol"]));
+  if (settings.contains("calibrate")) {
+    options.calibrateBytes = spanOf(nb::cast<nb::bytes>(settings["calibrate"]));
+    // A Python callback would wait for the GIL while it holds the compiler's lock.
+    options.notice = [](void *, const char *message) { fmt::print(stderr, "remx: {}\n", message); };
+  }
   std::vector<std::byte> params;
   if (settings.contains("weights"))
     options.paramsBytes = params = toParams(settings["weights"]);

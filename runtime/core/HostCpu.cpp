@@ -5,6 +5,10 @@
 
 #include <fmt/ranges.h>
 
+#if defined(__aarch64__)
+#include <sys/auxv.h>
+#endif
+
 namespace remx::runtime {
 
 Cpu detectHostCpu() {
@@ -15,11 +19,11 @@ Cpu detectHostCpu() {
           {FEATURE("sse4.2"), FEATURE("popcnt"), FEATURE("avx"), FEATURE("avx2"), FEATURE("fma"),
            FEATURE("f16c"), FEATURE("bmi"), FEATURE("bmi2"), FEATURE("lzcnt"), FEATURE("movbe"),
            FEATURE("avx512f"), FEATURE("avx512vl"), FEATURE("avx512bw"), FEATURE("avx512dq"),
-           FEATURE("avx512cd")}};
+           FEATURE("avx512cd"), FEATURE("avxvnni"), FEATURE("avx512vnni"), FEATURE("avx512bf16")}};
 #undef FEATURE
 #elif defined(__aarch64__)
   // Linux's ABI for aarch64 requires NEON.
-  return {"aarch64", {{"neon", true}}};
+  return {"aarch64", {{"neon", true}, {"dotprod", (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0}}};
 #else
 #error "the runtime supports only x86-64 and aarch64"
 #endif

@@ -14,7 +14,7 @@ IS_EMULATED = os.environ.get("REMX_NVRTC") == str(EMULATOR)
 OPERATOR_FILES = """attention control custom detection distributions element_types elementwise
     fourier images indexing layer_variants layers linear_algebra movement numeric_traps
     numpy_arithmetic numpy_indexing numpy_movement ordering rare_operators recurrent reduction
-    regions sparse symbolic_shapes unreleased_operators""".split()  # noqa: SIM905
+    quantized_operators regions sparse symbolic_shapes unreleased_operators""".split()  # noqa: SIM905
 
 
 # Each takes minutes in emulation, and the first measures the host's memory.

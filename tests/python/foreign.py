@@ -20,13 +20,13 @@ WINE_SETTINGS = [
 ]
 
 
-def qemu_for_arm():
+def qemu_for_arm(target="aarch64"):
     qemu = shutil.which("qemu-execve-aarch64")
     if not qemu or not (ROOT / "build/aarch64/bin/remx-run").exists():
         pytest.skip("needs QEMU and the runtime that `./dev aarch64` builds")
     sysroot = Path(qemu).parents[1] / "aarch64-conda-linux-gnu/sysroot"
-    # The oldest kind of core, so that any later instruction traps.
-    return [qemu, "-cpu", "cortex-a53", "-L", sysroot]
+    # By default the oldest kind of core, so that any later instruction traps.
+    return [qemu, "-cpu", "cortex-a53" if target == "aarch64" else target, "-L", sysroot]
 
 
 def qemu_for_x86(cpu):
@@ -54,7 +54,7 @@ def wine():
 def remx_run_for(target):
     if target.endswith("-windows"):
         return [*wine(), ROOT / "build/windows/remx/bin/remx-run.exe"]
-    return [*qemu_for_arm(), ROOT / "build/aarch64/bin/remx-run"]
+    return [*qemu_for_arm(target), ROOT / "build/aarch64/bin/remx-run"]
 
 
 def run_module(tool, module, inputs, folder):

@@ -4,9 +4,12 @@ import os
 from pathlib import Path
 
 
+def has_flags(flags):
+    return flags <= set(Path("/proc/cpuinfo").read_text().split())
+
+
 def has_avx512():
-    flags = set(Path("/proc/cpuinfo").read_text().split())
-    return {"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"} <= flags
+    return has_flags({"avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"})
 
 
 def resident_bytes():

@@ -162,7 +162,7 @@ def test_compiled_model_runs_without_being_saved(dense, rng):
     ("options", "message"),
     [
         ({"device": "cuda:x"}, "not a device"),
-        ({"precision": "bf16"}, "not supported for this target"),
+        ({"precision": "tf32"}, "not supported for this target"),
         ({"libraries": "mkl"}, "auto, onednn, nvidia or none"),
         ({"dtypes": {"data": "complex64"}}, "not a type"),
         ({"shapes": {"data": (-1, 96)}}, "'-1'"),

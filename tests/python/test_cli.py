@@ -69,7 +69,7 @@ def test_version():
         ("run model --input x.npy --device gpu", 2, "use cpu, cuda or cuda:N"),
         ("run model --input x.npy --device cpu --target cuda", 2, "not for the device cpu"),
         ("compile model --shape 1,3,8,8 --emit cuda", 1, "needs the target cuda"),
-        ("run model --input x.npy --precision int8", 1, "not supported for this target"),
+        ("run model --input x.npy --precision tf32", 1, "not supported for this target"),
         ("compile model --shape 1,4,8,8 -o bad.remx", 1, "node 'conv' (Convolution)"),
         ("bench model", 1, "--shape"),
     ],

@@ -12,7 +12,7 @@ import cuda_suite
 import remx
 from reference import catalog, custom
 from reference.symbols import sym
-from test_models import LEFT_OUT
+from test_models import LEFT_OUT, QUANTIZED
 
 CAPABILITIES = os.environ.get("REMX_TEST_CAPABILITIES", "75,90,120").split(",")
 
@@ -59,7 +59,8 @@ def float_models():
     models = [
         catalog.find(name) for name in catalog.published_names() if cuda_suite.is_chosen(name)
     ]
-    return [m.name for m in models if m.symbol and (m.name not in LEFT_OUT or m.outputs)]
+    whole = [m.name for m in models if m.symbol and (m.name not in LEFT_OUT or m.outputs)]
+    return [name for name in whole if name not in QUANTIZED]
 
 
 @pytest.mark.parametrize("name", float_models())

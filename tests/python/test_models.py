@@ -11,20 +11,15 @@ import remx
 from reference import agreement, catalog, custom
 from reference.remote import RemoteError
 from small_graph import ReferenceRun, assert_matches
+from test_quantized_models import PUBLISHED as QUANTIZED
 
 FORK = "uses an operator that stock MXNet lacks"
-INT8 = "is quantised to int8"
 
 # Models that do not run whole: an operator that stops each, and why. The float ones are still
 # tested up to the cut that tools/reference/models.toml or their about.json gives.
 LEFT_OUT = {
     "deep3d": ("DepthDot", FORK),
-    "int8-fcn-r101": ("_sg_mkldnn_conv", INT8),
-    "int8-ncf": ("_sg_mkldnn_fully_connected", INT8),
-    "int8-resnet50-v1": ("_sg_mkldnn_conv", INT8),
-    "int8-shufflenas": ("_sg_mkldnn_conv", INT8),
-    "int8-ssd512-mobilenet": ("_sg_mkldnn_conv", INT8),
-    "int8-wide-deep": ("SliceSplitEmbeddingConcatFuse", f"{INT8} and {FORK}"),
+    "int8-wide-deep": ("SliceSplitEmbeddingConcatFuse", FORK),
     "lightcnn-moon": ("MoonOutput", FORK),
     "mobilenet-v1-channelwise": ("ChannelwiseConvolution", FORK),
 }
@@ -53,6 +48,7 @@ def runnable_models():
         for model in models
         if model.symbol
         and model.name not in DETECTORS
+        and model.name not in QUANTIZED
         and (model.name not in LEFT_OUT or model.outputs)
     ]
 

@@ -79,11 +79,11 @@ TEST_F(RemxRun, ExitStatusTellsBadInputFromBadUsage) {
 
 TEST(ArrayFiles, OrdersInputsByName) {
   std::vector<std::string> names{"a", "b"};
-  auto ordered = tools::orderInputs({{{"b", doubles({2})}, {"a", doubles({1})}}}, names);
+  auto ordered = arrays::orderInputs({{{"b", doubles({2})}, {"a", doubles({1})}}}, names);
   EXPECT_EQ(ordered[0].values<double>()[0], 1);
   EXPECT_EQ(ordered[1].values<double>()[0], 2);
   std::vector<NamedArray> wrong{{"a"}, {"a"}, {""}};
-  EXPECT_THAT([&] { tools::orderInputs(wrong, names); },
+  EXPECT_THAT([&] { arrays::orderInputs(wrong, names); },
               failsWith(REMX_ERROR_INPUT, "NAME=FILE); input 'a' is given more than once"));
 }
 

@@ -44,34 +44,6 @@ std::vector<NamedArray> loadInputs(std::span<const std::string> arguments) {
   return inputs;
 }
 
-std::vector<Array> orderInputs(std::span<const NamedArray> given,
-                               std::span<const std::string> names) {
-  // "arr_0" is what numpy.savez calls an array that it was given no name for.
-  if (given.size() == 1 && names.size() == 1 && (given[0].name.empty() || given[0].name == "arr_0"))
-    return {given[0].array};
-
-  std::vector<std::string> problems;
-  for (const NamedArray &input : given) {
-    if (input.name.empty())
-      problems.emplace_back("an input has no name (write --input NAME=FILE)");
-    else if (std::ranges::count(names, input.name) == 0)
-      problems.push_back(fmt::format("there is no input '{}'", input.name));
-  }
-  std::vector<Array> ordered;
-  for (const std::string &name : names) {
-    auto count = std::ranges::count(given, name, &NamedArray::name);
-    if (count == 1)
-      ordered.push_back(std::ranges::find(given, name, &NamedArray::name)->array);
-    else
-      problems.push_back(
-          fmt::format("input '{}' is {}", name, count == 0 ? "missing" : "given more than once"));
-  }
-  if (!problems.empty())
-    throwError(REMX_ERROR_INPUT, "{}; the model's inputs are ({})", fmt::join(problems, "; "),
-               fmt::join(names, ", "));
-  return ordered;
-}
-
 std::vector<NamedArray> runModule(const Module &module, std::span<const NamedArray> given,
                                   const RunOptions &options) {
   std::vector<remx_tensor_info> expected = module.inputs();

@@ -1,7 +1,7 @@
 // The `--input` and `-o` options of the command-line tools. Failures throw remx::Error.
 #pragma once
 
-#include "frontends/arrays/Array.h"
+#include "frontends/arrays/Conform.h"
 #include "runtime/include/remx/runtime.hpp"
 
 #include <filesystem>
@@ -11,11 +11,6 @@ namespace remx::tools {
 /// Reads each `name=x.npy`, `x.npy` or `several.npz`. An array given no name has an empty one,
 /// and a CSR matrix stays sparse.
 std::vector<arrays::NamedArray> loadInputs(std::span<const std::string> arguments);
-
-/// Puts `given` in the order of `names`. A model's only input may be left unnamed. One error lists
-/// everything that is missing, unknown or repeated.
-std::vector<arrays::Array> orderInputs(std::span<const arrays::NamedArray> given,
-                                       std::span<const std::string> names);
 
 /// Orders `given`, converts it to the module's types and runs. The results have the outputs' names.
 std::vector<arrays::NamedArray> runModule(const Module &module,

@@ -40,10 +40,15 @@ void addSharedOptions(CLI::App &command, Arguments &arguments) {
       ->check(CLI::Range(0, 1024));
   command.add_option("--device", options.device, "cpu, cuda or cuda:N")->type_name("DEVICE");
   command
-      .add_option("--precision", options.precision,
-                  "f32; strict, to rule out algorithms that change the arithmetic; or tf32, f16 or "
-                  "bf16, for the tensor cores of a GPU")
+      .add_option(
+          "--precision", options.precision,
+          "f32; strict, to rule out algorithms that change the arithmetic; f16 or bf16; int8, "
+          "with --calibrate; or for a GPU tf32")
       ->type_name("NAME");
+  command
+      .add_option("--calibrate", options.calibrate,
+                  "For int8: an .npz file with samples of each input")
+      ->type_name("FILE");
   command
       .add_option("--libraries", options.libraries,
                   "Which libraries to call: auto, onednn, nvidia or none")

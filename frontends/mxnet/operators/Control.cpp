@@ -1,4 +1,6 @@
 // Imports loops, branches, the operators that only wrap a subgraph, and user-defined ones.
+#include "frontends/mxnet/operators/Control.h"
+
 #include "frontends/mxnet/Call.h"
 #include "frontends/mxnet/Subgraphs.h"
 #include "frontends/mxnet/Translate.h"
@@ -133,13 +135,6 @@ std::vector<std::string> controlOutputs(const Node &node) {
   return unnamedOutputs(node.subgraphs.empty() ? 1 : node.subgraphs.back().heads.size());
 }
 
-Outputs inlined(Call &call) {
-  std::vector<Values> arguments = subgraphArguments(call);
-  if (arguments.empty())
-    return malformed(call);
-  return ValueRange(translateSubgraph(call, 0, arguments[0]));
-}
-
 Outputs cachedOp(Call &call) {
   call.ignore({"static_alloc", "static_shape", "inline_limit", "forward_bulk_size",
                "backward_bulk_size", "data_indices", "param_indices", "subgraph", "is_dynamic"});
@@ -148,71 +143,6 @@ Outputs cachedOp(Call &call) {
 
 std::vector<std::string> cachedOutputs(const Node &node) {
   return node.subgraphs.empty() ? unnamedOutputs(1) : outputNames(node.subgraphs[0]);
-}
-
-/// An operator that MKLDNN or oneDNN has fused, and which `unfused` imports. Its other attributes
-/// repeat what that finds in the subgraph, or matter only when it is quantised.
-ImportFn fused(ImportFn unfused) {
-  return [unfused = std::move(unfused)](Call &call) -> Outputs {
-    call.ignoreAll();
-    if (call.flag("quantized")) {
-      call.demand("quantized", false);
-      call.inputs();
-      return ValueRange();
-    }
-    Outputs outputs = unfused(call);
-    if (call.has("enabled_float_output") && !outputs.empty()) {
-      Builder &types = call.builder;
-      outputs[0] =
-          call.make<mx::CastOp>(outputs[0], call.choice<Type>("enabled_float_output",
-                                                              {{"float32", types.getF32Type()},
-                                                               {"float16", types.getF16Type()},
-                                                               {"bfloat16", types.getBF16Type()}}));
-    }
-    return outputs;
-  };
-}
-
-/// The last axis of `tensor`, of shape (N, T, `parts` * heads * d), holds projections one after
-/// another. Returns one of them as (N, heads, T, d).
-Value projection(Call &call, Value tensor, int64_t part, int64_t parts) {
-  int64_t heads = call.integer("heads");
-  if (heads <= 0)
-    call.demand("heads", !call.has("heads"));
-  Value split = call.reshape(tensor, {mx::Copy, mx::Copy, parts, heads, mx::Infer});
-  Value chosen =
-      call.reshape(call.slice(split, 2, part, part + 1), {mx::Copy, mx::Copy, mx::Merge, mx::Copy});
-  return call.transpose(chosen, {0, 2, 1, 3});
-}
-
-// MXNet 1.x gives the next two a subgraph. In 2.0 they have none, and are batch-major.
-
-Outputs selfScores(Call &call) {
-  if (!call.node.subgraphs.empty())
-    return inlined(call);
-  call.demand("heads", call.graph.version >= 20000);
-  // One name has meant both forms: two inputs, or one that holds queries, keys and values.
-  bool isPacked = call.node.inputs.size() < 2;
-  Value queries = projection(call, call.input(), 0, isPacked ? 3 : 1);
-  Value keys =
-      isPacked ? projection(call, call.input(), 1, 3) : projection(call, call.input(1), 0, 1);
-  return call.make<mx::BatchDotOp>(queries, keys, /*transposeA=*/false, /*transposeB=*/true);
-}
-
-Outputs selfValues(Call &call) {
-  if (!call.node.subgraphs.empty())
-    return inlined(call);
-  call.demand("heads", call.graph.version >= 20000);
-  Value mixed = call.make<mx::BatchDotOp>(call.input(), projection(call, call.input(1), 2, 3));
-  return call.reshape(call.transpose(mixed, {0, 2, 1, 3}), {mx::Copy, mx::Copy, mx::Merge});
-}
-
-Value scaledPower(Call &call) {
-  Value power =
-      call.make<mx::ScalarOp>(mx::BinaryKind::Power, call.input(), call.single("exponent", 1),
-                              /*reversed=*/false, !call.flag("exp_is_int", true));
-  return call.make<mx::ScalarOp>(mx::BinaryKind::Mul, power, call.single("multiplier", 1),
-                                 /*reversed=*/false, !call.flag("mul_is_int", true));
 }
 
 const remx_custom_operator *registrationOf(const Node &node) {
@@ -247,20 +177,19 @@ Outputs custom(Call &call) {
 
 } // namespace
 
+Outputs inlined(Call &call) {
+  std::vector<Values> arguments = subgraphArguments(call);
+  if (arguments.empty())
+    return malformed(call);
+  return ValueRange(translateSubgraph(call, 0, arguments[0]));
+}
+
 std::vector<Operator> controlOperators() {
   return {
       {"_foreach _npx_foreach", foreach, {}, controlOutputs},
       {"_while_loop _npx_while_loop", whileLoop, {}, controlOutputs},
       {"_cond _npx_cond", cond, {}, controlOutputs},
       {"_CachedOp", cachedOp, {}, cachedOutputs},
-      {"_sg_mkldnn_conv _sg_onednn_conv", fused(inlined)},
-      {"_sg_mkldnn_fully_connected _sg_onednn_fully_connected", fused(inlined)},
-      {"_sg_onednn_batch_dot", fused(inlined)},
-      {"_sg_onednn_batch_norm", fused(inlined)},
-      {"_sg_mkldnn_selfatt_qk _sg_onednn_selfatt_qk _sg_onednn_selfatt_qk_split",
-       fused(selfScores)},
-      {"_sg_mkldnn_selfatt_valatt _sg_onednn_selfatt_valatt", fused(selfValues)},
-      {"_sg_pow_mul_scalar", scaledPower},
       {"Custom _npi_Custom", custom, {}, customOutputs},
   };
 }

@@ -1,7 +1,9 @@
 """The keyword arguments of `load`, `compile` and `inspect`, and their form in the C API."""
 
+import io
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
@@ -9,7 +11,7 @@ import numpy as np
 from remx._native import Error
 
 if TYPE_CHECKING:
-    from numpy.typing import DTypeLike
+    from numpy.typing import ArrayLike, DTypeLike
 
 StrPath = str | PathLike[str]
 Shape = Sequence[int | str] | str
@@ -28,6 +30,7 @@ class Options(TypedDict, total=False):
     dtypes: "Mapping[str, DTypeLike] | DTypeLike | None"
     device: str | None
     precision: str | None
+    calibrate: "StrPath | Mapping[str, ArrayLike] | ArrayLike | None"
     libraries: str | None
     target: str | None
 
@@ -42,12 +45,25 @@ def to_settings(options: Options) -> dict[str, object]:
         "shapes": lambda shapes: _by_name(shapes, _shape_text),
         "hints": lambda hints: _by_name(hints, str),
         "dtypes": lambda dtypes: _by_name(dtypes, _dtype_name),
+        "calibrate": _samples_file,
     }
     return {
         key: converters[key](value) if key in converters else value
         for key, value in options.items()
         if value is not None
     }
+
+
+def _samples_file(samples: Any) -> bytes:
+    """A model keeps the contents, so that it still pickles once the file is gone."""
+    if isinstance(samples, str | PathLike):
+        try:
+            return Path(samples).read_bytes()
+        except OSError as error:
+            raise Error(f"cannot read the samples: {error}") from error
+    file = io.BytesIO()
+    np.savez(file, **(samples if isinstance(samples, Mapping) else {"arr_0": samples}))
+    return file.getvalue()
 
 
 def _names(names: Iterable[str] | str) -> list[str]:

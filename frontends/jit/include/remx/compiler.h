@@ -59,8 +59,8 @@ typedef struct remx_model_options {
   const char *const *dtypes;
   /// "cpu", "cuda" or "cuda:N". A GPU implies the target "cuda".
   const char *device;
-  /// "f32", or "strict" to rule out the algorithms that change the arithmetic. For cuda, also
-  /// "tf32", "f16" or "bf16".
+  /// "f32"; "strict" to rule out the algorithms that change the arithmetic; "f16" or "bf16"; for a
+  /// CPU "int8", which needs samples; and for cuda "tf32".
   const char *precision;
   /// "auto", "onednn", "nvidia" or "none".
   const char *libraries;
@@ -86,6 +86,12 @@ typedef struct remx_model_options {
   size_t params_size;
   /// For the stages "object" and "header": the C identifier that starts their symbols, or "model".
   const char *name;
+  /// For "int8": an `.npz` file with samples of each input, or an `.npy` file for the only one.
+  /// `notice` is told the error that they show.
+  const char *calibrate;
+  /// The contents of such a file instead, which are copied.
+  const void *calibrate_bytes;
+  size_t calibrate_size;
 } remx_model_options;
 
 // Ahead of time

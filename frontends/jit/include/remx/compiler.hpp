@@ -44,6 +44,8 @@ struct ModelOptions {
   std::vector<std::string> sparse;
   std::span<const std::byte> symbolBytes, paramsBytes;
   std::string name;
+  std::string calibrate;
+  std::span<const std::byte> calibrateBytes;
 };
 
 namespace detail {
@@ -81,7 +83,10 @@ Handle *createWith(const ModelOptions &options, Create create) {
                          .symbol_size = options.symbolBytes.size(),
                          .params_bytes = options.paramsBytes.data(),
                          .params_size = options.paramsBytes.size(),
-                         .name = text(options.name)};
+                         .name = text(options.name),
+                         .calibrate = text(options.calibrate),
+                         .calibrate_bytes = options.calibrateBytes.data(),
+                         .calibrate_size = options.calibrateBytes.size()};
   Handle *handle = nullptr;
   throwIfFailed(create(&raw, &handle));
   return handle;

@@ -75,6 +75,8 @@ Base.@kwdef struct CModelOptions
     libraries::Cstring = C_NULL
     target::Cstring = C_NULL
     callbacks::NTuple{3,Ptr{Cvoid}} = (C_NULL, C_NULL, C_NULL)
+    unused::NTuple{6,Ptr{Cvoid}} = ntuple(_ -> C_NULL, 6)
+    calibrate::Cstring = C_NULL
 end
 
 Base.@kwdef struct CModelInfo

@@ -16,8 +16,8 @@ end
     load(path; threads = 0, options...)
 
 Opens anything that the `remx` command takes. The options are `params`, `epoch`, `outputs`,
-`inputs`, `shapes`, `hints`, `dtypes`, `device`, `precision`, `libraries` and `target`. A symbol in a
-shape may vary between calls, as in `shapes = (112, 112, 3, :n)`.
+`inputs`, `shapes`, `hints`, `dtypes`, `device`, `precision`, `calibrate`, `libraries` and `target`.
+A symbol in a shape may vary between calls, as in `shapes = (112, 112, 3, :n)`.
 """
 function load(path::AbstractString; threads::Integer = 0, options...)
     model = finalizer(close, Model(create(:remx_model_load, path; options...), [], [], threads))

@@ -17,7 +17,7 @@ function option_value(key::Symbol, value)
     key == :hints && return by_name(string, value)
     key in (:outputs, :inputs) && return names_of(value)
     key == :epoch && return Int64(value)
-    key in (:params, :device, :precision, :libraries, :target) && return string(value)
+    key in (:params, :device, :precision, :calibrate, :libraries, :target) && return string(value)
     throw(ArgumentError("remx has no option `$key`"))
 end
 

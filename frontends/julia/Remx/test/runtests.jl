@@ -49,6 +49,8 @@ end
 end
 
 @testset "errors" begin
+    absent = joinpath(folder, "absent.npz")
+    @test_throws "absent.npz" Remx.load(first_axis_sum; precision = "int8", calibrate = absent)
     @test_throws Remx.Error Remx.load(joinpath(folder, "absent"))
     @test_throws "no layer is named" Remx.load(first_axis_sum; outputs = "other")
     @test_throws ArgumentError Remx.load(first_axis_sum; colour = 1)
