@@ -78,13 +78,22 @@ def metadata(wheel: Wheel) -> bytes:
     return bytes(StandardMetadata.from_pyproject({"project": project}, ROOT).as_rfc822())
 
 
-def copy_licenses(folder: Path) -> None:
+def licenses_of(package: str) -> Path:
     """conda keeps the texts in its package cache, and not in the environment."""
-    for package in BUNDLED:
-        [record] = (ROOT / ".dev/toolchain/conda-meta").glob(f"{package}-[0-9]*.json")
-        texts = Path(json.loads(record.read_text())["link"]["source"]) / "info/licenses"
+    [record] = (ROOT / ".dev/toolchain/conda-meta").glob(f"{package}-[0-9]*.json")
+    return Path(json.loads(record.read_text())["link"]["source"]) / "info/licenses"
+
+
+def copy_licenses(folder: Path) -> None:
+    sources = [(package, licenses_of(package)) for package in BUNDLED]
+    # The package of libstdc++ has only the exception. The GPL that it amends comes with the linker.
+    sources.append(("libstdcxx", ROOT / ".dev/toolchain/share/licenses/libstdc++"))
+    sources.append(("libstdcxx", licenses_of("ld_impl_linux-64") / "COPYING3"))
+    for package, texts in sources:
         if texts.is_dir():
             shutil.copytree(texts, folder / package)
+        elif texts.is_file():
+            shutil.copy(texts, folder / package)
         else:
             print(f"warning: the wheel lacks the licence of {package}: no {texts}", file=sys.stderr)
 
