@@ -1,6 +1,7 @@
 if(REMX_BUILD_COMPILER)
   add_subdirectory(compiler)
   add_subdirectory(frontends/predict)
+  add_subdirectory(fuzz)
 endif()
 add_subdirectory(arrays)
 add_subdirectory(runtime)

@@ -1,5 +1,6 @@
 #include "frontends/arrays/Zip.h"
 
+#include "frontends/arrays/UnpackBudget.h"
 #include "runtime/format/Error.h"
 #include "runtime/format/File.h"
 
@@ -51,7 +52,7 @@ bool isWithin(std::span<const std::byte> part, std::span<const std::byte> whole)
 
 /// A stored member arrives as one block that points into the file. Inflated ones grow block by
 /// block, so a false size in the archive's directory allocates nothing.
-format::Blob readMember(archive *zip, const format::Blob &file) {
+format::Blob readMember(archive *zip, const format::Blob &file, UnpackBudget &budget) {
   std::span<const std::byte> inPlace;
   auto copy = std::make_shared<std::vector<std::byte>>();
   while (true) {
@@ -64,6 +65,7 @@ format::Blob readMember(archive *zip, const format::Blob &file) {
     if (status != ARCHIVE_OK)
       throwDamaged(zip);
 
+    budget.spend(size);
     std::span block(static_cast<const std::byte *>(start), size);
     if (offset == 0 && isWithin(block, file.bytes)) {
       inPlace = block;
@@ -85,13 +87,16 @@ std::vector<ZipMember> readZip(const format::Blob &file, std::string_view suffix
     throwError(REMX_ERROR_FORMAT, "it seems to be a truncated ZIP archive: it has no directory");
 
   std::vector<ZipMember> members;
+  UnpackBudget budget(file.bytes.size());
   archive_entry *entry = nullptr;
   for (int status; (status = archive_read_next_header(zip.get(), &entry)) != ARCHIVE_EOF;) {
     const char *name = status >= ARCHIVE_WARN ? archive_entry_pathname(entry) : nullptr;
     if (!name)
       throwDamaged(zip.get());
-    if (std::string_view(name).ends_with(suffix))
-      members.push_back({name, readMember(zip.get(), file)});
+    if (!std::string_view(name).ends_with(suffix))
+      continue;
+    budget.expect(archive_entry_size(entry));
+    members.push_back({name, readMember(zip.get(), file, budget)});
   }
   return members;
 }

@@ -1,5 +1,6 @@
 #include "frontends/jit/Archive.h"
 
+#include "frontends/arrays/UnpackBudget.h"
 #include "runtime/format/Error.h"
 
 #include <archive.h>
@@ -19,13 +20,15 @@ void check(la_ssize_t result, const Handle &handle) {
 }
 
 /// The size in the header only guides the allocation: a damaged archive may claim anything.
-format::Blob readMember(const Handle &reader, archive_entry *entry) {
+format::Blob readMember(const Handle &reader, archive_entry *entry, arrays::UnpackBudget &budget) {
+  budget.expect(archive_entry_size(entry));
   constexpr int64_t largestReservation = int64_t{1} << 31;
   std::vector<char> bytes, chunk(1 << 16);
   bytes.reserve(std::clamp<int64_t>(archive_entry_size(entry), 0, largestReservation));
   while (la_ssize_t count = archive_read_data(reader.get(), chunk.data(), chunk.size())) {
     // For data, even a warning means that bytes are wrong.
     check(count < 0 ? ARCHIVE_FATAL : count, reader);
+    budget.spend(count);
     bytes.insert(bytes.end(), chunk.begin(), chunk.begin() + count);
   }
   return makeBlob(std::move(bytes));
@@ -49,6 +52,7 @@ std::vector<ModelFile> readArchive(const ModelFile &file) {
     check(archive_read_open_memory(reader.get(), bytes.data(), bytes.size()), reader);
 
     std::vector<ModelFile> members;
+    arrays::UnpackBudget budget(bytes.size());
     archive_entry *entry = nullptr;
     for (int result; (result = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
       check(result, reader);
@@ -56,7 +60,7 @@ std::vector<ModelFile> readArchive(const ModelFile &file) {
       if (name && archive_entry_filetype(entry) == AE_IFREG)
         members.emplace_back(file.path() /
                                  std::filesystem::path(name).relative_path().lexically_normal(),
-                             readMember(reader, entry));
+                             readMember(reader, entry, budget));
     }
     return members;
   });

@@ -58,7 +58,13 @@ const format::Blob &ModelFile::data() const {
 
 llvm::StringRef ModelFile::text() const { return format::asText(data().bytes); }
 
-ModelFile ModelFile::detached() const { return {location, makeBlob(text().str())}; }
+ModelFile ModelFile::detached() const {
+  constexpr size_t mostMiB = 512;
+  if (text().size() > mostMiB << 20)
+    throwError(REMX_ERROR_FORMAT, "{}: it is over {} MiB, which is too large for a model's JSON",
+               name(), mostMiB);
+  return {location, makeBlob(text().str())};
+}
 
 format::Blob ModelFile::lease(format::Blob part) const {
   if (!mappedStatus || !contains(contents.bytes, part.bytes))

@@ -35,7 +35,7 @@ public:
   const format::Blob &data() const;
   llvm::StringRef text() const;
 
-  /// A copy that no longer depends on the file.
+  /// A copy of a JSON file that no longer depends on it.
   ModelFile detached() const;
 
   /// Gives `part` an owner that returns its pages to the system when it dies, so that the weights

@@ -18,6 +18,9 @@ using Json = simdjson::dom::element;
 namespace remx::mxnet {
 namespace {
 
+/// Far above any published graph.
+constexpr size_t mostNodes = 1'000'000;
+
 /// Strict JSON from what MXNet writes, which leaves control characters and text in any encoding
 /// raw. With `widen`, each byte becomes the code point of the same number.
 std::string escapeRawBytes(StringRef text, bool widen) {
@@ -58,6 +61,8 @@ public:
       return makeError("not an MXNet symbol file: it needs lists named 'nodes' and 'heads'");
     if (graph.heads.empty())
       return makeError("the graph has no outputs");
+    if (nodes.size() > mostNodes)
+      return makeError("the graph has more than {} nodes", mostNodes);
     graph.version = readSetting(root, "mxnet_version").value_or(graph.version);
     graph.numpyShapes |= readSetting(root, "is_np_shape").value_or(0) != 0;
     for (Json node : nodes) {
