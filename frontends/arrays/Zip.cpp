@@ -88,6 +88,8 @@ std::vector<ZipMember> readZip(const format::Blob &file, std::string_view suffix
 
   std::vector<ZipMember> members;
   UnpackBudget budget(file.bytes.size());
+  // libarchive ends the process if it cannot convert a name while errno says "no memory".
+  errno = 0;
   archive_entry *entry = nullptr;
   for (int status; (status = archive_read_next_header(zip.get(), &entry)) != ARCHIVE_EOF;) {
     const char *name = status >= ARCHIVE_WARN ? archive_entry_pathname(entry) : nullptr;

@@ -53,6 +53,7 @@ std::vector<ModelFile> readArchive(const ModelFile &file) {
 
     std::vector<ModelFile> members;
     arrays::UnpackBudget budget(bytes.size());
+    errno = 0; // For the reason in arrays::readZip.
     archive_entry *entry = nullptr;
     for (int result; (result = archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
       check(result, reader);

@@ -11,8 +11,11 @@ TEST(Fuzzing, NoInputOfTheCorpusFaults) {
   for (const auto &[name, reader] : readers()) {
     int accepted = 0;
     for (const auto &file :
-         std::filesystem::directory_iterator(std::filesystem::path(CORPUS) / name))
-      accepted += int(reader(format::mapFile(file.path()).bytes));
+         std::filesystem::directory_iterator(std::filesystem::path(CORPUS) / name)) {
+      format::Blob input = format::mapFile(file.path());
+      errno = ENOMEM; // As an earlier input may have left it.
+      accepted += int(reader(input.bytes));
+    }
     EXPECT_GT(accepted, 0) << "no seed gets the fuzzer past the first checks of " << name;
   }
 }
