@@ -70,6 +70,8 @@ public:
   mlir::ImplicitLocOpBuilder builder;
   /// What is known of the variables in scope.
   nn::Ranges ranges;
+  /// Whether a branch or a few narrower stores beat one with a mask.
+  bool hasSlowMaskedStores = false;
 
 private:
   struct Scope {

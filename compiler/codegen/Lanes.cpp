@@ -82,9 +82,10 @@ Lanes Lanes::masked() const {
 }
 
 /// Before AVX-512, a masked access to narrow integers takes a branch for each lane.
-bool Lanes::avoidsMask(const Array &array, const Expr &offset) const {
-  return limit && limit->asConstant().value_or(1) > 0 && array.element.isInteger() &&
-         alignmentOf(array) < 4 && offset.strideOf(index().value_or(0)) == Expr(1);
+bool Lanes::avoidsMask(const Array &array, const Expr &offset, bool isSlow) const {
+  isSlow |= array.element.isInteger() && alignmentOf(array) < 4;
+  return isSlow && limit && limit->asConstant().value_or(1) > 0 &&
+         offset.strideOf(index().value_or(0)) == Expr(1);
 }
 
 Value Lanes::maskOrAll() const {
@@ -215,19 +216,38 @@ Value Lanes::loadStrided(const Array &array, const Expr &offset, const Expr &str
   return emitter->make<vector::FromElementsOp>(type, elements);
 }
 
+void Lanes::storeInPieces(Value value, const Array &array, const Expr &offset) const {
+  Value bits = emitter->eval(nn::max(limit.value_or(0), 0));
+  Value address = emitter->advance(array.base, array.element, offset);
+  for (int64_t size = int64_t(llvm::PowerOf2Ceil(count)) / 2; size > 0; size /= 2) {
+    auto piece = [&](int64_t first) {
+      auto picks = llvm::to_vector(llvm::seq(first, first + size));
+      return emitter->make<vector::ShuffleOp>(value, value, picks);
+    };
+    Value bit = emitter->make<arith::AndIOp>(bits, emitter->eval(size));
+    Value isDue = emitter->make<arith::CmpIOp>(arith::CmpIPredicate::ne, bit, emitter->eval(0));
+    Value low = piece(0), high = piece(size);
+    emitter->when(
+        isDue, [&] { emitter->builder.create<LLVM::StoreOp>(low, address, alignmentOf(array)); });
+    value = emitter->make<arith::SelectOp>(isDue, high, low);
+    address = emitter->make<arith::SelectOp>(isDue, emitter->advance(address, array.element, size),
+                                             address);
+  }
+}
+
 void Lanes::store(Value value, const Array &target, const Expr &offset) const {
   Array array = asStored(target);
   value = spread(value);
   if (target.element.isInteger(1))
     value = emitter->make<arith::ExtUIOp>(withElement(value, array.element), value);
-  if (avoidsMask(array, offset)) {
+  if (avoidsMask(array, offset, emitter->hasSlowMaskedStores)) {
     if (std::optional<int64_t> on = limit.value_or(0).asConstant())
       return only(*on).store(
           emitter->make<vector::ShuffleOp>(value, value, llvm::to_vector(llvm::seq(*on))), array,
           offset);
     return emitter->when(
         emitter->test(limit.value_or(0) - count), [&] { only(count).store(value, array, offset); },
-        [&] { masked().store(value, array, offset); });
+        [&] { storeInPieces(value, array, offset); });
   }
   ImplicitLocOpBuilder &builder = emitter->builder;
   auto address = [&] { return emitter->advance(array.base, array.element, offset); };

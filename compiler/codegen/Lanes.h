@@ -51,7 +51,9 @@ private:
   mlir::Value loadStored(const Array &array, const Expr &offset, mlir::ValueRange operands) const;
   mlir::Value loadStrided(const Array &array, const Expr &offset, const Expr &stride) const;
   mlir::Value maskOrAll() const;
-  bool avoidsMask(const Array &array, const Expr &offset) const;
+  bool avoidsMask(const Array &array, const Expr &offset, bool isSlow = false) const;
+  /// Stores the lanes below `limit`, which are fewer than all, in pieces that halve in size.
+  void storeInPieces(mlir::Value value, const Array &array, const Expr &offset) const;
   /// The first `first` of these lanes, all switched on.
   Lanes only(int64_t first) const { return {*emitter, Expr::index(variable.value_or(0)), first}; }
   /// These lanes, with a mask that is never avoided.

@@ -37,6 +37,8 @@ Kernel::Kernel(exec::KernelOp source, LLVM::LLVMFuncOp function, const Layouts &
                                        builder.getI64Type());
                     }),
       function(function), inChain(inChain), target(Target::of(source)) {
+  // AVX2's take some twenty cycles on Zen 1 to 3.
+  hasSlowMaskedStores = target.level == "x86-64-v3";
   Type pointer = LLVM::LLVMPointerType::get(source.getContext());
   for (auto [position, layout] : llvm::enumerate(layouts))
     arrays[layout.first] = {frameWord(position, pointer), nn::scalarTypeOf(layout.first.getType()),

@@ -238,16 +238,15 @@ private:
   /// the true value is written last.
   void emitTransposed(const Loop &across, const Element &element, const Lanes &lanes) {
     const Loop &along = loops.back();
-    auto emitTile = [&](const Expr &start) {
-      int64_t count =
-          std::min((across.extent - start).asConstant().value_or(along.width), along.width);
+    auto emitTile = [&](const Expr &start, const Expr &left) {
+      int64_t count = std::min(left.asConstant().value_or(along.width), along.width);
       Values rows;
       for (int64_t step = 0; step < count; ++step)
-        kernel.with(across.variable, nn::min(start + step, across.extent - 1),
+        kernel.with(across.variable, start + nn::min(step, left - 1),
                     [&] { rows.push_back(lanes.spread(Element(element).finish(lanes))); });
       Values columns = transposeVectors(kernel, rows);
       Expr first = kernel.let(start);
-      Lanes row = Lanes(kernel, first, transposedWidth(count)).upTo(across.extent - start);
+      Lanes row = Lanes(kernel, first, transposedWidth(count)).upTo(left);
       for (int64_t lane = std::min(along.extent.asConstant().value_or(along.width), along.width);
            lane-- > 0;) {
         Expr at = along.variable + lane;
@@ -256,10 +255,16 @@ private:
                   outputOffset.replaceIndex(along.id(), at).replaceIndex(across.id(), first));
       }
     };
-    if (!isWrittenOut(across))
-      return kernel.loop(0, across.extent, emitTile, along.width);
-    for (int64_t start = 0; start < across.extent.constantTerm(); start += along.width)
-      emitTile(start);
+    if (isWrittenOut(across)) {
+      for (int64_t start = 0; start < across.extent.constantTerm(); start += along.width)
+        emitTile(start, across.extent - start);
+      return;
+    }
+    // Only the last tile needs masks and clamps.
+    Expr end = nn::floorDiv(across.extent, along.width) * along.width, left = across.extent - end;
+    kernel.loop(0, end, [&](const Expr &start) { emitTile(start, along.width); }, along.width);
+    if (left != 0)
+      kernel.when(kernel.test({left - 1}), [&] { emitTile(end, left); });
   }
 
   void emitLoop(ArrayRef<Loop> rest, const Expr &first, const Expr &last, Element element,

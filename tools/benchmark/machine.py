@@ -37,6 +37,8 @@ def peak_flops(threads: int) -> float:
 def _bandwidth(size: int, threads: int) -> float:
     """Bytes a second from whichever level of the hierarchy holds `size` bytes."""
     read = _probe().readMemory
+    # The probe reads whole vectors, and so nothing of a tiny array.
+    size = max(size, 1 << 12)
     parts = np.array_split(np.ones(size, np.uint8), threads)
     passes = max(1, (1 << 29) // size)
     return _best_rate(threads, lambda i: read(parts[i].ctypes.data, parts[i].size, passes))

@@ -1,14 +1,15 @@
-// RUN: sed s/LEVEL/v4/ %s | remx-opt -exec-to-cpu | FileCheck %s -DLANES=16
-// RUN: sed s/LEVEL/v3/ %s | remx-opt -exec-to-cpu | FileCheck %s -DLANES=8
+// RUN: sed s/LEVEL/v4/ %s | remx-opt -exec-to-cpu | FileCheck %s -DLANES=16 -DSTORE=intr.masked.store
+// RUN: sed s/LEVEL/v3/ %s | remx-opt -exec-to-cpu | FileCheck %s -DLANES=8 -DSTORE=store
 // RUN: sed s/LEVEL/v4/ %s | remx-opt -exec-to-cpu -cpu-to-llvm | FileCheck %s --check-prefix=LLVM
 
 // The two axes are contiguous, so they merge into one loop of 150: whole vectors, then a masked one.
+// AVX2 stores only the lanes that count, since its masked stores are slow.
 // CHECK-LABEL: llvm.func internal @exp
 // CHECK:     scf.for
 // CHECK-NOT: scf.for
 // CHECK:       math.exp %{{.*}} : vector<[[LANES]]xf32>
 // CHECK:     llvm.intr.masked.load
-// CHECK:     llvm.intr.masked.store
+// CHECK:     llvm.[[STORE]]
 // CHECK-LABEL: llvm.func @remx_main
 
 // A module imports nothing, so exp becomes a polynomial.
