@@ -107,8 +107,12 @@ remx_status remx_emit(const char *path, const remx_model_options *options, const
     if (!llvm::is_contained(allStages(), &required(stage, "stage")))
       throwError(REMX_ERROR_ARGUMENT, "'{}' is not a stage; the stages are {}", stage,
                  llvm::join(allStages(), ", "));
+    Options needed = settings;
+    // A build makes the header beside the object, and need not calibrate for both.
+    if (stage == headerStage)
+      needed.samples.reset();
     return withSource(
-        model, settings,
+        model, std::move(needed),
         [&](const Source &source, const Signature &signature, const Options &calibrated) {
           if (stage == headerStage)
             return makeBlob(cpu::headerForObject(settings.name));
