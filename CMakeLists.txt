@@ -1,11 +1,17 @@
-cmake_minimum_required(VERSION 3.29)
+cmake_minimum_required(VERSION 4.4)
 project(remx VERSION 0.1.0 LANGUAGES C CXX)
+
+# Clang builds the fuzzers and cross-compiles for aarch64. conda-forge's MinGW is GCC 15.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT MINGW AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "remx needs GCC 16, and this is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
 
 option(REMX_BUILD_COMPILER "Build the compiler and its front ends, which need MLIR" ON)
 option(REMX_BUILD_PYTHON "Build the Python package" ON)
 option(REMX_BUILD_TESTS "Build the tests" ON)
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -14,7 +20,10 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers)
+# Targets with and without -pthread could not share a precompiled header. They link the library.
+set(THREADS_HAVE_PTHREAD_ARG OFF)
+set(REMX_WARNINGS -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers)
+add_compile_options(${REMX_WARNINGS})
 include_directories(${PROJECT_SOURCE_DIR})
 if(WIN32)
   add_compile_definitions(NOMINMAX _FILE_OFFSET_BITS=64)

@@ -1,12 +1,12 @@
-# The whole toolchain. `./dev` installs it into .dev/toolchain.
+# The toolchain. `./dev` installs it, and cmake/requirements.txt, into .dev/toolchain.
 name: remx
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  # Compiler infrastructure
+  - gxx_impl_linux-64=16.2
+  # Compiler infrastructure. Clang makes the bitcode of the routines, and must match LLVM.
   - clangxx=21.1.8
-  - clang-tools=21.1.8
   - llvmdev=21.1.8
   - mlir=21.1.8
   - lld=21.1.8
@@ -29,14 +29,13 @@ dependencies:
   - xxhash=0.8
   # Python binding
   - python=3.12
-  - nanobind=2.12
+  - pip
   - numpy=2.5
   # Build, test and lint
   - ccache=4.14
   - cmake=4.4
   - ninja=1.13
-  - gtest=1.17
-  - gmock=1.17
+  - gtest=1.18
   - lit=22.1
   - pytest=9.1
   - pytest-xdist=3.8

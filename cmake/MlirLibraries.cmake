@@ -2,6 +2,8 @@
 
 find_package(MLIR 21.1 REQUIRED CONFIG)
 find_package(LLD REQUIRED CONFIG)
+# It makes bitcode for this LLVM to read, so no other version will do.
+find_program(REMX_CLANG clang++ PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
 include(${CMAKE_CURRENT_LIST_DIR}/StaticLlvm.cmake)
 
 add_library(remx_mlir INTERFACE)
@@ -23,7 +25,6 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
 add_library(remx_precompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
 target_link_libraries(remx_precompiled PRIVATE remx_mlir)
 target_precompile_headers(remx_precompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
-target_compile_options(remx_precompiled PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
 
 # remx_use_mlir(<target>): compile <target> against MLIR and the generated dialect headers.
 function(remx_use_mlir target)

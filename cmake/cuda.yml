@@ -4,5 +4,5 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - cuda-nvrtc-dev=13.0
-  - cuda-cudart-dev_linux-64=13.0
+  - cuda-nvrtc-dev=13.2
+  - cuda-cudart-dev_linux-64=13.2

@@ -183,7 +183,7 @@ private:
     Expr start = kernel.declare();
     kernel.loop(start, first, last, band, state, [&](Values next) {
       auto variables = llvm::map_to_vector(next, [&](Value x) { return kernel.let(x); });
-      Shape done(ArrayRef(variables).take_front(windows));
+      auto done = Shape(ArrayRef(variables).take_front(windows));
       done.push_back(start);
       Shape due(stages.size(), kernel.let(nn::min(start + band, last)));
       for (size_t at = windows; at-- > 0;) {

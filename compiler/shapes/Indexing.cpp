@@ -70,7 +70,7 @@ void infer(Inference &in, mx::GatherNdOp op) {
                     nn::str(indices), nn::str(input)));
   for (const Expr &extent : ArrayRef(input).take_front(*depth))
     requirePositions(in, extent);
-  Shape shape(ArrayRef(indices).drop_front());
+  auto shape = Shape(ArrayRef(indices).drop_front());
   llvm::append_range(shape, ArrayRef(input).drop_front(*depth));
   in.define(op, shape.empty() ? Shape{1} : shape, in.element(op.getInput()));
 }

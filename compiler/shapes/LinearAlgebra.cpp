@@ -143,7 +143,7 @@ void infer(Inference &in, mx::TensorSolveOp op) {
                                        [&](int64_t axis) { return given[axis]; });
   Shape side = op.getSide() ? in.shape(op.getSide()) : Shape();
   ArrayRef<Expr> rows = ArrayRef(moved).take_front(op.countRowAxes(given.size(), side.size()));
-  Shape shape(ArrayRef(moved).drop_front(rows.size()));
+  auto shape = Shape(ArrayRef(moved).drop_front(rows.size()));
   in.equate(
       nn::product(rows), nn::product(shape),
       fmt::format("the axes {} and {} do not make a square matrix", nn::str(rows), nn::str(shape)));

@@ -96,7 +96,7 @@ void infer(Inference &in, mx::DensityOp op) {
     return;
   in.checkFloat(op.getSamples());
   Shape shape = in.shape(op.getSamples());
-  Shape expected(ArrayRef(shape).take_front(rank));
+  auto expected = Shape(ArrayRef(shape).take_front(rank));
   if (isVector)
     expected.back() = shape.pop_back_val();
   for (Value parameter : op.getParameters())

@@ -14,7 +14,7 @@ void infer(Inference &in, mx::ScatterOp op) {
     return in.fail(
         fmt::format("indices of shape {} do not hold coordinates for a result of shape {}",
                     nn::str(indices), nn::str(result)));
-  Shape slices(ArrayRef(indices).drop_front(indices.size() < 2 ? 0 : 1));
+  auto slices = Shape(ArrayRef(indices).drop_front(indices.size() < 2 ? 0 : 1));
   if (slices.empty())
     slices.emplace_back(1);
   llvm::append_range(slices, ArrayRef(result).drop_front(*depth));

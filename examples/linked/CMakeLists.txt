@@ -1,5 +1,5 @@
 # Links a model into a program. Configure with -Dremx_DIR=PREFIX/lib/cmake/remx.
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(classify C)
 
 find_package(remx REQUIRED)

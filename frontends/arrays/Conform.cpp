@@ -50,7 +50,7 @@ std::vector<Array> orderInputs(std::span<const NamedArray> given,
     if (input.name.empty())
       problems.emplace_back(
           "an input has no name (save it in an .npz file, or write --input NAME=FILE)");
-    else if (std::ranges::count(names, input.name) == 0)
+    else if (!std::ranges::contains(names, input.name))
       problems.push_back(fmt::format("there is no input '{}'", input.name));
   }
   std::vector<Array> ordered;

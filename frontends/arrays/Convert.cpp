@@ -76,7 +76,7 @@ struct RowWalker {
   size_t elementSize;
 };
 
-bool isEmpty(const StridedView &view) { return std::ranges::count(view.shape, 0) > 0; }
+bool isEmpty(const StridedView &view) { return std::ranges::contains(view.shape, 0); }
 
 } // namespace
 

@@ -74,7 +74,7 @@ private:
     if (rank == -1)
       return std::nullopt;
     Shape shape = readExtents<int64_t>(rank);
-    if (std::ranges::count(shape, -1) > 0)
+    if (std::ranges::contains(shape, -1))
       return std::nullopt;
     return readData(readContextAndType(), std::move(shape));
   }
@@ -158,7 +158,7 @@ std::vector<std::byte> writeNdArrayList(std::span<const NamedArray> arrays) {
   file.reserve(most);
   auto append = [&](const auto &range) {
     auto bytes = std::as_bytes(std::span(range));
-    file.insert(file.end(), bytes.begin(), bytes.end());
+    file.append_range(bytes);
   };
 
   append(std::array<uint64_t, 3>{listMagic, 0, arrays.size()});

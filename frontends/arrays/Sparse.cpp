@@ -12,7 +12,7 @@ void requireSparse(bool condition, const char *problem) {
 }
 
 void requireIndices(const Array &indices) {
-  requireSparse(std::string_view(format::dtypeName(indices.type)).find("int") != std::string::npos,
+  requireSparse(std::string_view(format::dtypeName(indices.type)).contains("int"),
                 "its indices are not integers");
 }
 

@@ -71,7 +71,7 @@ format::Blob readMember(archive *zip, const format::Blob &file, UnpackBudget &bu
       inPlace = block;
     } else if (!block.empty()) {
       for (std::span<const std::byte> part : {std::exchange(inPlace, {}), block})
-        copy->insert(copy->end(), part.begin(), part.end());
+        copy->append_range(part);
     }
   }
 }

@@ -28,6 +28,7 @@ struct Outputs : llvm::SmallVector<mlir::Value, 1> {
   // NOLINTBEGIN(google-explicit-constructor): most import functions return one value.
   Outputs(mlir::Value value) : SmallVector{value} {}
   Outputs(mlir::ValueRange values) : SmallVector(values.begin(), values.end()) {}
+  Outputs(mlir::ResultRange values) : Outputs(mlir::ValueRange(values)) {}
   // NOLINTEND(google-explicit-constructor)
 };
 

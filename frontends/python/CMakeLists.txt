@@ -1,5 +1,6 @@
 # The extension uses only the stable ABI, whose headers are the same for every 64-bit Linux. A cross
-# build therefore takes them from this machine's Python.
+# build therefore takes them from this machine's Python, which the policy would refuse.
+cmake_policy(SET CMP0190 OLD)
 find_package(Python 3.12 REQUIRED
   COMPONENTS Interpreter Development.Module Development.SABIModule NumPy)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir

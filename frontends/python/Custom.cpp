@@ -93,7 +93,7 @@ void bindCustom(nb::module_ &module) {
 nb::object takeCustomException(std::string_view message) {
   nb::object pending = threadState().attr("pop")(pendingKey, nb::none());
   // The compiler's trial shapes may have left one that did no harm.
-  bool isCause = !pending.is_none() && message.find(summarise(pending)) != std::string_view::npos;
+  bool isCause = !pending.is_none() && message.contains(summarise(pending));
   return isCause ? pending : nb::object();
 }
 

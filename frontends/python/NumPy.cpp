@@ -114,6 +114,17 @@ arrays::Array Argument::toArray() const {
   return {elementType, shape, {{static_cast<const std::byte *>(data), size}}};
 }
 
+/// Only DLPack 1 can lend a read-only array, and older producers refuse to be asked for it.
+static nb::object exportFromProxy(nb::handle proxy) {
+  try {
+    return proxy.attr("__dlpack__")(nb::arg("max_version") = nb::make_tuple(1, 1));
+  } catch (const nb::python_error &error) {
+    if (!error.matches(PyExc_TypeError))
+      throw;
+    return proxy.attr("__dlpack__")();
+  }
+}
+
 bool Argument::borrowFromDlpack(nb::handle value, std::string_view name) {
   if (!nb::hasattr(value, "__dlpack__"))
     return false;
@@ -122,8 +133,12 @@ bool Argument::borrowFromDlpack(nb::handle value, std::string_view name) {
   bool isOnGpu =
       nb::hasattr(value, "__dlpack_device__") &&
       nb::int_(value.attr("__dlpack_device__")()[0]).equal(nb::int_(nb::device::cuda::value));
-  nb::object source =
-      isOnGpu ? value.attr("__dlpack__")(nb::arg("stream") = legacyStream) : nb::borrow(value);
+  // nanobind looks for the method on the type, where a proxy does not have it.
+  nb::object source = nb::borrow(value);
+  if (isOnGpu)
+    source = value.attr("__dlpack__")(nb::arg("stream") = legacyStream);
+  else if (!nb::hasattr(value.type(), "__dlpack__"))
+    source = exportFromProxy(value);
   if (!nb::try_cast(source, dlpackOwner))
     return false;
   if (dlpackOwner.device_type() == nb::device::cuda::value)

@@ -30,7 +30,7 @@ std::optional<double> cgroupQuota(std::istream &membership, const fs::path &moun
   while (std::getline(membership, id, ':') && std::getline(membership, controllers, ':') &&
          std::getline(membership, group)) {
     bool version2 = controllers.empty();
-    if (!version2 && ("," + controllers + ",").find(",cpu,") == std::string::npos)
+    if (!version2 && !("," + controllers + ",").contains(",cpu,"))
       continue;
     // A container may be told its path on the host yet see its own group at the mount point, so
     // the walk goes on through folders that do not exist.

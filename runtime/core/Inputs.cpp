@@ -77,7 +77,7 @@ void bindInputs(const format::Manifest &manifest, const InputList &inputs, Conte
   for (size_t i = 0; i < inputs.size(); ++i) {
     remx_input input = inputs[i];
     context.inputs[i] = {sizeof(abi::Input), input.data, input.shape};
-    bool takesCsr = std::ranges::count(manifest.sparseInputs, i) > 0;
+    bool takesCsr = std::ranges::contains(manifest.sparseInputs, i);
     if (!takesCsr && !input.row_starts)
       continue;
     withErrorSource(fmt::format("input '{}'", manifest.inputs[i].name), [&] {

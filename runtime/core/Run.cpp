@@ -90,7 +90,7 @@ struct abi::Run final : plugin::Host {
     try {
       if (failure)
         std::rethrow_exception(failure);
-      if (result != 0 || std::ranges::count(outputs, nullptr) > 0)
+      if (result != 0 || std::ranges::contains(outputs, nullptr))
         throwError(REMX_ERROR_INTERNAL, "the module stopped without making its outputs");
       if (device)
         device->deliver(outputs);

@@ -52,9 +52,7 @@ struct Encoder {
     std::apply([this](const auto &...field) { (this->put(field), ...); }, fields(record));
   }
 
-  void append(std::span<const std::byte> more) {
-    bytes.insert(bytes.end(), more.begin(), more.end());
-  }
+  void append(std::span<const std::byte> more) { bytes.append_range(more); }
 
   std::vector<std::byte> bytes;
 };

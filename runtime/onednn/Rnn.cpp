@@ -33,7 +33,7 @@ std::vector<float> mergeBiases(const Frame &frame) {
     std::transform(summed.begin(), summed.end(), bias.begin(), bias.begin(), std::plus());
     if (frame.cell == RnnCell::Gru)
       swapGruGates(bias, 1);
-    merged.insert(merged.end(), bias.begin(), bias.end());
+    merged.append_range(bias);
     merged.insert(merged.end(), recurrent.begin() + std::ssize(summed), recurrent.end());
   }
   return merged;

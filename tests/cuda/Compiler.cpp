@@ -83,7 +83,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int, const char *const *) 
   bool sanitized = dlsym(RTLD_DEFAULT, "__asan_init") != nullptr;
   const char *level = std::getenv("REMX_EMULATOR_OPTIMIZE") ? "-O2 -march=native" : "-O0";
   std::string command = fmt::format(
-      "cd '{}' && env -u LD_PRELOAD '{}' -std=c++20 {} -w -shared -fPIC -nostdlib++ -fuse-ld=lld "
+      "cd '{}' && env -u LD_PRELOAD '{}' -std=c++23 {} -w -shared -fPIC -nostdlib++ -fuse-ld=lld "
       "-fvisibility=hidden -fno-exceptions -fno-strict-aliasing -ffp-contract=off "
       "-fsanitize=alignment -fsanitize-trap=alignment {} -I '{}' -include tests/cuda/Builtins.cuh "
       "kernels.cpp -o kernels.so -lm 2> log",

@@ -86,6 +86,7 @@ def misaligned(x):
     [
         pytest.param(np.ndarray.tolist, id="list"),
         pytest.param(OnlyDLPack, id="dlpack"),
+        pytest.param(lambda x: OnlyDLPack(np.broadcast_to(x, x.shape)), id="dlpack-read-only"),
         pytest.param(lambda x: OnlyDLPack(np.asfortranarray(x, np.float64)), id="dlpack-strided"),
         pytest.param(lambda x: x.astype(">f4"), id="big-endian"),
         pytest.param(misaligned, id="misaligned"),

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.xdist_group("packages")
 
 DIGITS = ROOT / "examples/digits"
 PACKAGING = ROOT / ".dev/packaging/bin"
-CMAKE, COMPILER = shutil.which("cmake"), shutil.which("x86_64-conda-linux-gnu-clang")
+CMAKE, COMPILER = shutil.which("cmake"), shutil.which("x86_64-conda-linux-gnu-gcc")
 CLEAN = {"PATH": "/usr/bin:/bin", "REMX_CACHE_DIR": ""}
 RUN_MODULE = """
 import sys, numpy, remx

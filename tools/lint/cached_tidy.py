@@ -6,10 +6,12 @@ their verdicts.
 """
 
 import argparse
+import collections
 import functools
 import hashlib
 import json
 import os
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +21,16 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "remx-dev/clang-tidy"
-SETTINGS = [ROOT / ".clang-tidy", ROOT / "environment.yml"]
+SETTINGS = [
+    ROOT / name for name in (".clang-tidy", "environment.yml", "tools/lint/environment.yml")
+]
+PRECOMPILED = BUILD / "CMakeFiles/remx_precompiled.dir/cmake_pch.hxx"
+# The commands are GCC's, and its warnings are the ones that count.
+CLANG_FLAGS = [
+    "-w",
+    f"--sysroot={ROOT}/.dev/toolchain/x86_64-conda-linux-gnu/sysroot",
+    f"--gcc-toolchain={ROOT}/.dev/toolchain",
+]
 
 
 @dataclass(frozen=True)
@@ -43,34 +54,48 @@ def digest(path: Path) -> bytes:
 
 
 def recorded_includes() -> dict[Path, list[Path]]:
-    """Maps each object file to the files that it was compiled from, the toolchain's aside."""
+    """Maps each compiled source to the files that it includes, the toolchain's aside."""
     listing = subprocess.check_output(["ninja", "-C", BUILD, "-t", "deps"], text=True)
-    includes = {}
+    includes = collections.defaultdict(set)
     for record in filter(str.strip, listing.split("\n\n")):
-        header, *lines = record.splitlines()
-        paths = (BUILD / line.strip() for line in lines if "/.dev/" not in line)
-        includes[BUILD / header.split(": #deps")[0]] = sorted(
-            path for path in paths if path.suffix != ".pch"
-        )
-    return includes
+        paths = [(BUILD / line.strip()).resolve() for line in record.splitlines()[1:]]
+        own = [path for path in paths if ".dev" not in path.parts and path.suffix != ".gch"]
+        for source in (path for path in own if path.suffix in (".c", ".cpp")):
+            includes[source].update(own)
+    return {source: sorted(paths) for source, paths in includes.items()}
+
+
+def compile_commands() -> dict[Path, str]:
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    return {Path(entry["file"]): entry["command"] for entry in entries}
 
 
 def project_units() -> list[Unit]:
     includes = recorded_includes()
-    units = {}
-    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        source, output = Path(entry["file"]), BUILD / entry["output"]
+    units = []
+    for source, command in compile_commands().items():
         if not any(source.is_relative_to(folder) for folder in (BUILD, ROOT / ".dev")):
-            if output not in includes:
+            if source not in includes:
                 sys.exit(f"{source} has not been built, so its includes are unknown")
-            units[source] = Unit(source, entry["command"], includes[output])
-    return list(units.values())
+            units.append(Unit(source, command, includes[source]))
+    return units
+
+
+def precompile() -> None:
+    """Clang cannot read GCC's precompiled header, and takes its own if that lies beside it."""
+    command = shlex.split(compile_commands()[PRECOMPILED.with_suffix(".hxx.cxx")])
+    flags = [*command[1 : command.index("-include")], *CLANG_FLAGS, "-fpch-instantiate-templates"]
+    target = "--target=x86_64-conda-linux-gnu"
+    subprocess.run(
+        ["clang-22", target, *flags, PRECOMPILED, "-o", f"{PRECOMPILED}.pch"], check=True
+    )
 
 
 def check(unit: Unit) -> bool:
     # Taken first, so that an edit during the run is not recorded as checked.
     marker = unit.marker
-    command = ["clang-tidy", "--quiet", "-p", str(BUILD), str(unit.source)]
+    extra = [f"--extra-arg={flag}" for flag in CLANG_FLAGS]
+    command = ["clang-tidy", "--quiet", *extra, "-p", str(BUILD), str(unit.source)]
     finished = subprocess.run(command, capture_output=True, text=True, check=False)
     if finished.returncode:
         print(finished.stdout or finished.stderr, end="", flush=True)
@@ -86,6 +111,8 @@ def main() -> int:
     units = [unit for unit in project_units() if any(map(unit.source.is_relative_to, paths))]
     stale = [unit for unit in units if not unit.marker.exists()]
     print(f"clang-tidy: checking {len(stale)} of {len(units)} files", flush=True)
+    if stale:
+        precompile()
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         verdicts = list(pool.map(check, stale))

@@ -19,7 +19,7 @@ from pyproject_metadata import StandardMetadata
 ROOT = Path(__file__).resolve().parents[2]
 [VERSION] = re.findall(r"project\(remx VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
 # The conda packages behind NOTICE.
-BUNDLED = """bzip2 cli11 eigen fmt libarchive liblzma libzlib lld llvmdev mlir nanobind onednn
+BUNDLED = """bzip2 cli11 eigen fmt libarchive liblzma libzlib lld llvmdev mlir onednn
     simdjson xxhash zstd""".split()  # noqa: SIM905
 
 
@@ -86,6 +86,8 @@ def licenses_of(package: str) -> Path:
 
 def copy_licenses(folder: Path) -> None:
     sources = [(package, licenses_of(package)) for package in BUNDLED]
+    [nanobind] = (ROOT / ".dev/toolchain/lib").glob("python3.??/site-packages/nanobind-*/licenses")
+    sources.append(("nanobind", nanobind))
     # The package of libstdc++ has only the exception. The GPL that it amends comes with the linker.
     sources.append(("libstdcxx", ROOT / ".dev/toolchain/share/licenses/libstdc++"))
     sources.append(("libstdcxx", licenses_of("ld_impl_linux-64") / "COPYING3"))

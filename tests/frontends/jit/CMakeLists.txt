@@ -26,6 +26,12 @@ foreach(name custom predict)
   target_link_libraries(remx_c_${name} PRIVATE remx_compiler)
 endforeach()
 
+# Programs that include the C++ wrappers need only C++20.
+file(CONFIGURE OUTPUT Wrappers.cpp CONTENT "#include <remx/compiler.hpp>\n")
+add_library(remx_wrappers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/Wrappers.cpp)
+set_target_properties(remx_wrappers PROPERTIES CXX_STANDARD 20)
+target_link_libraries(remx_wrappers PRIVATE remx_compiler)
+
 # exp(k) / (exp(1) + exp(2) + exp(3))
 add_test(NAME CExample.PrintsSoftmax COMMAND remx_c_predict ${examples}/softmax-symbol.json 1 2 3)
 set_tests_properties(CExample.PrintsSoftmax PROPERTIES
