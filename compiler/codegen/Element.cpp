@@ -135,9 +135,7 @@ void Formula::findVariables() {
   });
 }
 
-int64_t widthAcrossLanes(const TensorEmitter &kernel, const Formula &formula, nn::ReduceOp reduce) {
-  const Shape &range = formula.exprsOf(reduce);
-  int64_t length = kernel.typical(range[1] - range[0]);
+bool fitsLanes(const Formula &formula, nn::ReduceOp reduce) {
   unsigned id = idOf(formula.variableOf(reduce));
   WalkResult obstacle = reduce.getBody()->walk([&](Operation *op) {
     if (!isa<nn::ReadOp>(op))
@@ -145,7 +143,12 @@ int64_t widthAcrossLanes(const TensorEmitter &kernel, const Formula &formula, nn
     std::optional<Expr> stride = formula.exprsOf(op)[0].strideOf(id);
     return stride ? WalkResult::advance() : WalkResult::interrupt();
   });
-  if (obstacle.wasInterrupted() || range[0] != 0 || length < 8 || kernel.vectorLanes == 1)
+  return !obstacle.wasInterrupted() && formula.exprsOf(reduce)[0] == 0;
+}
+
+int64_t widthAcrossLanes(const TensorEmitter &kernel, const Formula &formula, nn::ReduceOp reduce) {
+  int64_t length = kernel.typical(formula.exprsOf(reduce)[1]);
+  if (!fitsLanes(formula, reduce) || length < 8 || kernel.vectorLanes == 1)
     return 1;
   // Several registers' worth hides the latency of each step.
   return length >= 16 * kernel.vectorLanes ? 4 * kernel.vectorLanes : kernel.vectorLanes;
@@ -323,13 +326,16 @@ Value Element::emitReduceInTeam(nn::ReduceOp reduce) {
   const Team &team = formula->team;
   const Shape &range = formula->exprsOf(reduce);
   auto join = [&](Value a, Value b) { return combine(*kernel, reduce.getCombiner(), a, b); };
+  const Expr &variable = formula->variableOf(reduce);
+  int64_t width = team.reductions.at(reduce);
+  Lanes lanes = width > 1 ? Lanes(*kernel, variable, width) : Lanes(*kernel);
   auto step = [&](const Values &total) {
-    return Values{join(total[0], Element(*this).emitBlock(*reduce.getBody(), Lanes(*kernel)))};
+    return Values{join(total[0], lanes.spread(Element(*this).emitBlock(*reduce.getBody(), lanes)))};
   };
-  Values own =
-      kernel->loop(formula->variableOf(reduce), range[0] + team.member, range[1], team.size,
-                   {identityOf(*kernel, reduce.getCombiner(), reduce.getType())}, step);
-  return team.gather(own[0], join);
+  Value identity = lanes.spread(identityOf(*kernel, reduce.getCombiner(), reduce.getType()));
+  Value own = kernel->loop(variable, range[0] + team.member * width, range[1], team.size * width,
+                           {identity}, step)[0];
+  return team.gather(width > 1 ? combineLanes(*kernel, reduce.getCombiner(), own) : own, join);
 }
 
 } // namespace remx::codegen

@@ -13,7 +13,8 @@ using Combine = llvm::function_ref<mlir::Value(mlir::Value, mlir::Value)>;
 struct Team {
   Expr member;
   int64_t size = 1;
-  llvm::DenseSet<mlir::Operation *> reductions;
+  /// With the lanes that a member takes at a time.
+  llvm::DenseMap<mlir::Operation *, int64_t> reductions;
   /// Gives each member the combination of all their values.
   std::function<mlir::Value(mlir::Value, Combine)> gather;
 };
@@ -72,6 +73,8 @@ private:
   llvm::DenseMap<mlir::Value, mlir::Value> values;
 };
 
+/// Whether `reduce` starts at zero, has no other inside it, and reads at fixed strides.
+bool fitsLanes(const Formula &formula, nn::ReduceOp reduce);
 /// How many lanes to reduce across, if `reduce` is the same in all the lanes around it; or 1.
 int64_t widthAcrossLanes(const TensorEmitter &kernel, const Formula &formula, nn::ReduceOp reduce);
 

@@ -12,9 +12,34 @@ Emitter::Emitter(Location location, Block *entry, std::function<Value(StringRef)
     : builder(ImplicitLocOpBuilder::atBlockEnd(location, entry)), loadSymbol(std::move(loadSymbol)),
       scopes(1) {}
 
-void Emitter::bind(const Expr &variable, Value value, size_t depth) {
-  bindings[idOf(variable)] = {value, depth};
-  scopes[depth].variables.push_back(idOf(variable));
+void Emitter::bind(const Expr &variable, const Binding &binding) {
+  bindings[idOf(variable)] = binding;
+  scopes[binding.depth].variables.push_back(idOf(variable));
+}
+
+double Emitter::magnitudeOf(const Expr &expr) const {
+  if (!narrowsIndices)
+    return HUGE_VAL;
+  auto ofAtom = [&](const nn::Atom &atom) {
+    if (atom.isLeaf())
+      return atom.kind == nn::Atom::Index ? bindings.at(atom.id).magnitude : HUGE_VAL;
+    if (atom.kind != nn::Atom::FloorDiv)
+      return std::max(magnitudeOf(atom.lhs), magnitudeOf(atom.rhs));
+    return magnitudeOf(atom.lhs) / std::max(double(atom.rhs.asConstant().value_or(1)), 1.0) + 1;
+  };
+  double sum = 0;
+  for (const nn::Term &term : expr.terms()) {
+    double product = std::abs(double(term.coefficient));
+    for (const nn::AtomRef &atom : term.factors)
+      product *= std::max(ofAtom(*atom), 1.0);
+    sum += product;
+  }
+  return sum;
+}
+
+void Emitter::limit(const Expr &variable, const Expr &extent) {
+  if (std::optional<int64_t> most = extent.asConstant())
+    bindings[idOf(variable)].magnitude = std::min(magnitudeOf(variable), double(*most));
 }
 
 void Emitter::enter(Block *block, llvm::function_ref<void()> body) {
@@ -36,7 +61,7 @@ void Emitter::enter(Block *block, llvm::function_ref<void()> body) {
 void Emitter::with(const Expr &variable, const Expr &value, llvm::function_ref<void()> body) {
   Value result = eval(value);
   enter(nullptr, [&] {
-    bind(variable, result, scopes.size() - 1);
+    bind(variable, {result, scopes.size() - 1, magnitudeOf(value)});
     body();
   });
 }
@@ -49,13 +74,13 @@ void Emitter::bypassable(llvm::function_ref<void()> body) {
 
 Expr Emitter::let(Value value) {
   Expr variable = declare();
-  bind(variable, value, scopes.size() - 1);
+  bind(variable, {value, scopes.size() - 1});
   return variable;
 }
 
 Expr Emitter::let(const Expr &value) {
   Expr variable = declare();
-  bind(variable, eval(value), depthOf(value));
+  bind(variable, {eval(value), depthOf(value), magnitudeOf(value)});
   return variable;
 }
 
@@ -95,15 +120,11 @@ Value Emitter::compute(const Expr &expr, size_t depth) {
       return loadSymbol(atom->name);
     if (atom->kind == nn::Atom::Index)
       return bindings.at(atom->id).value;
-    Value lhs = eval(atom->lhs);
-    return apply(*atom, lhs, eval(atom->rhs));
+    return combine(expr, atom->lhs, atom->rhs,
+                   [&](Value a, Value b) { return apply(*atom, a, b); });
   }
 
   // Split into two, so that the part which does not change in this scope is computed outside it.
-  auto combine = [&](auto op, const Expr &a, const Expr &b) {
-    Value lhs = eval(a);
-    return make<decltype(op)>(lhs, eval(b));
-  };
   ArrayRef<nn::Term> terms = expr.terms();
   if (terms.size() > 1) {
     Expr outer;
@@ -112,14 +133,29 @@ Value Emitter::compute(const Expr &expr, size_t depth) {
         outer += Expr(term);
     if (outer == 0)
       outer = Expr(terms.back());
-    return combine(arith::AddIOp(), expr - outer, outer);
+    return combine(expr, expr - outer, outer,
+                   [&](Value a, Value b) { return make<arith::AddIOp>(a, b); });
   }
   nn::Term rest = terms.front();
   auto *deepest =
       llvm::find_if(rest.factors, [&](const nn::AtomRef &x) { return depthOf(Expr(x)) == depth; });
   Expr factor(*deepest);
   rest.factors.erase(deepest);
-  return combine(arith::MulIOp(), factor, Expr(rest));
+  return combine(expr, factor, Expr(rest),
+                 [&](Value a, Value b) { return make<arith::MulIOp>(a, b); });
+}
+
+Value Emitter::combine(const Expr &result, const Expr &a, const Expr &b,
+                       llvm::function_ref<Value(Value, Value)> operation) {
+  Value lhs = eval(a);
+  Value rhs = eval(b);
+  if (std::max({magnitudeOf(result), magnitudeOf(a), magnitudeOf(b)}) > INT32_MAX)
+    return operation(lhs, rhs);
+  auto narrow = [&](Value wide) {
+    return builder.createOrFold<arith::TruncIOp>(builder.getI32Type(), wide);
+  };
+  lhs = narrow(lhs);
+  return make<arith::ExtSIOp>(builder.getI64Type(), operation(lhs, narrow(rhs)));
 }
 
 Value Emitter::apply(const nn::Atom &atom, Value lhs, Value rhs) {
@@ -132,7 +168,8 @@ Value Emitter::apply(const nn::Atom &atom, Value lhs, Value rhs) {
   if (atom.lhs.isNonNegative())
     return make<arith::DivUIOp>(lhs, rhs);
   // For a negative number, floor(a / b) = ~(~a / b).
-  Value sign = make<arith::ShRSIOp>(lhs, constant(63, lhs.getType()));
+  Value sign = make<arith::ShRSIOp>(
+      lhs, constant(getElementTypeOrSelf(lhs).getIntOrFloatBitWidth() - 1, lhs.getType()));
   return make<arith::XOrIOp>(make<arith::DivUIOp>(make<arith::XOrIOp>(lhs, sign), rhs), sign);
 }
 
@@ -173,7 +210,8 @@ Values Emitter::loop(const Expr &variable, const Expr &begin, const Expr &end, i
   Value limit = eval(end);
   auto op = builder.create<scf::ForOp>(first, limit, eval(step), carried);
   enter(op.getBody(), [&] {
-    bind(variable, op.getInductionVar(), scopes.size() - 1);
+    bind(variable,
+         {op.getInductionVar(), scopes.size() - 1, std::max(magnitudeOf(begin), magnitudeOf(end))});
     ranges.set(idOf(variable), end);
     builder.create<scf::YieldOp>(body(Values(op.getRegionIterArgs())));
   });

@@ -7,6 +7,7 @@
 
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
+#include <cmath>
 #include <functional>
 #include <map>
 
@@ -37,6 +38,8 @@ public:
   /// A new variable that holds `value` until the enclosing loop or branch ends.
   Expr let(mlir::Value value);
   Expr let(const Expr &value);
+  /// Records that `variable` is below `extent`, if that is a number.
+  void limit(const Expr &variable, const Expr &extent);
 
   /// The i64 value of `expr`. Each part is computed once, outside every loop that it does not use.
   mlir::Value eval(const Expr &expr);
@@ -72,6 +75,8 @@ public:
   nn::Ranges ranges;
   /// Whether a branch or a few narrower stores beat one with a mask.
   bool hasSlowMaskedStores = false;
+  /// Whether 64-bit arithmetic takes several instructions, so that small numbers should use 32.
+  bool narrowsIndices = false;
 
 private:
   struct Scope {
@@ -83,13 +88,19 @@ private:
   struct Binding {
     mlir::Value value;
     size_t depth = 0;
+    double magnitude = HUGE_VAL;
   };
 
-  void bind(const Expr &variable, mlir::Value value, size_t depth);
+  void bind(const Expr &variable, const Binding &binding);
+  /// A number that the absolute value never exceeds.
+  double magnitudeOf(const Expr &expr) const;
   /// Runs `body` in a new scope, at the end of `block` if one is given.
   void enter(mlir::Block *block, llvm::function_ref<void()> body);
   size_t depthOf(const Expr &expr) const;
   mlir::Value compute(const Expr &expr, size_t depth);
+  /// `result`, as `operation` of `a` and `b`.
+  mlir::Value combine(const Expr &result, const Expr &a, const Expr &b,
+                      llvm::function_ref<mlir::Value(mlir::Value, mlir::Value)> operation);
 
   std::function<mlir::Value(llvm::StringRef)> loadSymbol;
   std::vector<Scope> scopes;

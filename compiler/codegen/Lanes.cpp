@@ -19,7 +19,7 @@ unsigned alignmentOf(const Array &array) { return array.element.getIntOrFloatBit
 /// Booleans are stored as bytes.
 Array asStored(const Array &array) {
   Type byte = IntegerType::get(array.element.getContext(), 8);
-  return {array.base, array.element.isInteger(1) ? byte : array.element};
+  return {array.base, array.element.isInteger(1) ? byte : array.element, {}, array.isAligned};
 }
 
 Type withElement(Value like, Type element) {
@@ -86,6 +86,12 @@ bool Lanes::avoidsMask(const Array &array, const Expr &offset, bool isSlow) cons
   isSlow |= array.element.isInteger() && alignmentOf(array) < 4;
   return isSlow && limit && limit->asConstant().value_or(1) > 0 &&
          offset.strideOf(index().value_or(0)) == Expr(1);
+}
+
+unsigned Lanes::alignmentAt(const Array &array, const Expr &offset) const {
+  bool isWhole =
+      array.isAligned && variable && nn::exactDiv(offset.replaceIndex(*variable, 0), count);
+  return alignmentOf(array) * (isWhole ? count : 1);
 }
 
 Value Lanes::maskOrAll() const {
@@ -200,7 +206,8 @@ Value Lanes::loadStrided(const Array &array, const Expr &offset, const Expr &str
   };
   Type type = typeOf(array.element);
   if (stride == 1)
-    return loadAt(type, offset);
+    return emitter->make<LLVM::LoadOp>(type, emitter->advance(array.base, array.element, offset),
+                                       alignmentAt(array, offset));
   if (int64_t step = stride.constantTerm(); stride == step && std::abs(step) <= maxShuffledStride) {
     int64_t lowest = std::min<int64_t>(0, step * (count - 1));
     Value span =
@@ -255,7 +262,7 @@ void Lanes::store(Value value, const Array &target, const Expr &offset) const {
   std::optional<Expr> stride = variable ? offset.strideOf(*variable) : Expr(1);
   int64_t step = stride && stride->isConstant() ? stride->constantTerm() : 0;
   if (step == 1 && !active) {
-    builder.create<LLVM::StoreOp>(value, address(), alignmentOf(array));
+    builder.create<LLVM::StoreOp>(value, address(), alignmentAt(array, offset));
   } else if (step == 1) {
     builder.create<LLVM::MaskedStoreOp>(value, address(), active, alignmentOf(array));
   } else if (step > 1 && step <= maxShuffledStride) {

@@ -10,6 +10,8 @@ struct Array {
   mlir::Value base;
   mlir::Type element;
   Shape strides;
+  /// Whether `base` suits the widest access. Lanes must then start at a multiple of their count.
+  bool isAligned = false;
 
   Expr offsetOf(llvm::ArrayRef<Expr> indices) const { return nn::dot(indices, strides); }
 };
@@ -50,6 +52,8 @@ private:
   mlir::Value addresses(const Array &array, const Expr &offset, mlir::ValueRange operands) const;
   mlir::Value loadStored(const Array &array, const Expr &offset, mlir::ValueRange operands) const;
   mlir::Value loadStrided(const Array &array, const Expr &offset, const Expr &stride) const;
+  /// Of the access to all lanes of consecutive elements.
+  unsigned alignmentAt(const Array &array, const Expr &offset) const;
   mlir::Value maskOrAll() const;
   bool avoidsMask(const Array &array, const Expr &offset, bool isSlow = false) const;
   /// Stores the lanes below `limit`, which are fewer than all, in pieces that halve in size.

@@ -10,6 +10,6 @@ constexpr llvm::StringLiteral tensorCores = R"cuda(@TensorCores@)cuda";
 ]])
 
 remx_mlir_library(remx_cuda_codegen
-  SOURCES Generate.cpp Kernel.cpp LoopNest.cpp LowerToEmitC.cpp Multiplier.cpp Product.cpp
-          Routine.cpp Scalars.cpp SelectTiles.cpp Source.cpp
+  SOURCES CostModel.cpp Generate.cpp Kernel.cpp LoopNest.cpp LowerToEmitC.cpp Multiplier.cpp
+          Product.cpp Routine.cpp Scalars.cpp SelectTiles.cpp Source.cpp
   LINK remx_codegen remx_optimize remx_scalar MLIRGPUDialect MLIRTargetCpp)

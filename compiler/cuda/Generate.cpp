@@ -13,6 +13,18 @@ namespace remx {
 
 namespace {
 
+/// Whether it suits a pack. The runtime sees to that for the blocks that it hands out.
+bool isAligned(Value address) {
+  constexpr int64_t packBytes = 16;
+  return llvm::TypeSwitch<Operation *, bool>(address.getDefiningOp())
+      .Case([](exec::OffsetOp op) {
+        return op.getBase().getDefiningOp<exec::ArenaOp>() ||
+               (isAligned(op.getBase()) && nn::exactDiv(op.getBytes(), packBytes));
+      })
+      .Case([](exec::SelectOp op) { return isAligned(op.getFirst()) && isAligned(op.getSecond()); })
+      .Default(true);
+}
+
 struct GenerateGpuPass : impl::GenerateGpuPassBase<GenerateGpuPass> {
   void getDependentDialects(DialectRegistry &registry) const override {
     registry.insert<gpu::GPUDialect, LLVM::LLVMDialect, scf::SCFDialect, vector::VectorDialect>();
@@ -27,11 +39,18 @@ struct GenerateGpuPass : impl::GenerateGpuPassBase<GenerateGpuPass> {
                                    /*isConstant=*/false, LLVM::Linkage::External,
                                    cuda::sharedMemoryName, Attribute());
 
+    llvm::StringMap<SmallVector<size_t>> unaligned;
+    getOperation().walk([&](exec::LaunchOp launch) {
+      for (auto [position, address] : llvm::enumerate(launch.getAddresses()))
+        if (!isAligned(address))
+          unaligned[launch.getKernel()].push_back(position);
+    });
+
     for (auto source : getOperation().getOps<exec::KernelOp>()) {
       Operation *op = &source.getBody()->front();
       if (auto routine = dyn_cast<nn::RoutineOp>(op); routine && !cuda::runsOnDevice(routine))
         continue;
-      cuda::Kernel kernel(source, functions);
+      cuda::Kernel kernel(source, functions, unaligned[source.getSymName()]);
       llvm::TypeSwitch<Operation *>(op)
           .Case([&](nn::ComputeOp compute) { cuda::generateLoopNest(kernel, compute); })
           .Case([&](nn::RoutineOp routine) { cuda::generateRoutine(kernel, routine); })

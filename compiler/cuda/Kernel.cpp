@@ -1,5 +1,7 @@
 #include "compiler/cuda/Kernel.h"
 
+#include "compiler/codegen/RoutineCall.h"
+
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
@@ -15,8 +17,12 @@ static Block *addFunction(exec::KernelOp source, Operation *parent) {
   return &function.front();
 }
 
-Kernel::Kernel(exec::KernelOp source, Operation *parent)
-    : Kernel(source, addFunction(source, parent)) {}
+Kernel::Kernel(exec::KernelOp source, Operation *parent, ArrayRef<size_t> unaligned)
+    : Kernel(source, addFunction(source, parent)) {
+  narrowsIndices = true;
+  for (auto [position, tensor] : llvm::enumerate(source.getStoredTensors()))
+    arrays[tensor].isAligned = !llvm::is_contained(unaligned, position);
+}
 
 Kernel::Kernel(exec::KernelOp source, Block *entry)
     : TensorEmitter(source, entry, /*vectorLanes=*/1,
@@ -44,16 +50,23 @@ void Kernel::setGrid(const Expr &blocks, int64_t threads) {
   auto define = [&](Value index, const Expr &extent) {
     Expr variable = let(make<arith::IndexCastUIOp>(builder.getI64Type(), index));
     ranges.set(idOf(variable), extent);
+    limit(variable, extent);
     return variable;
   };
   block = define(make<gpu::BlockIdOp>(gpu::Dimension::x), blocks);
   thread = define(make<gpu::ThreadIdOp>(gpu::Dimension::x), threads);
 }
 
+void Kernel::awaitEarlierKernels() { callExternal(*this, "awaitEarlierKernels", {}); }
+
 Shape Kernel::place(const Expr &position, ArrayRef<Expr> box) {
   Shape at = nn::delinearize(let(position), box);
   for (auto [index, extent] : llvm::zip(at, box))
     index = extent == 1 ? 0 : let(index);
+  // The outermost passes its extent where the position lies beyond the box.
+  for (size_t axis = 1; axis < box.size(); ++axis)
+    if (box[axis] != 1)
+      limit(at[axis], box[axis]);
   return at;
 }
 

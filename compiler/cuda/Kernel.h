@@ -11,16 +11,21 @@ using namespace codegen;
 
 /// The global that stands for a block's shared memory.
 constexpr llvm::StringLiteral sharedMemoryName = "shared";
+/// Marks a loop to be unrolled.
+constexpr llvm::StringLiteral unrollAttrName = "remx.unroll";
 
 class Kernel : public TensorEmitter {
 public:
   /// Adds a function to the GPU module `parent`, and starts on its body. It takes the address of
-  /// each tensor, then each symbol.
-  Kernel(exec::KernelOp source, mlir::Operation *parent);
+  /// each tensor, then each symbol. Only the addresses at `unaligned` may be unfit for a pack.
+  Kernel(exec::KernelOp source, mlir::Operation *parent, llvm::ArrayRef<size_t> unaligned);
   void finish();
 
   /// Lays out the grid, and defines `block` and `thread`.
   void setGrid(const Expr &blocks, int64_t threads = blockThreads);
+  /// A kernel may start while the one before it runs, so every thread must pass this before it
+  /// touches a tensor.
+  void awaitEarlierKernels();
   /// The indices of element number `position` of a box, as variables.
   Shape place(const Expr &position, llvm::ArrayRef<Expr> box);
 

@@ -14,6 +14,8 @@ namespace {
 constexpr int64_t manyThreads = 16384;
 /// Fewer steps than this are not worth sharing, and are repeated rather than kept.
 constexpr int64_t fewSteps = 16;
+/// Where the input runs across the output, a block's threads cover a patch and not a line.
+constexpr int64_t patchWidth = 8, patchHeight = blockThreads / patchWidth;
 
 Shape tripsOf(ArrayRef<Loop> loops) {
   return llvm::map_to_vector<4>(loops, [](const Loop &loop) { return loop.trips(); });
@@ -29,12 +31,20 @@ public:
     separateInnerLoops();
     Team &team = formula.team;
     team.size = chooseTeamSize();
-    if (team.size == 1 && packsPay())
-      loops.back().width = packLength;
+    if (SmallVector<Loop> &own = team.size == 1 ? loops : inner; packsPay(own))
+      own.back().width = packLength;
+    Shape box = tripsOf(loops);
+    std::optional<size_t> crossing = findCrossingLoop();
+    if (crossing) {
+      box[*crossing] = nn::ceilDiv(box[*crossing], patchHeight);
+      box.back() = nn::ceilDiv(box.back(), patchWidth);
+      box.append({patchHeight, patchWidth});
+    }
 
     // With no elements to compute, even the reads that the inner loops do not use may be invalid.
-    Expr teams = nn::product(tripsOf(loops)) * nn::min(nn::product(tripsOf(inner)), 1);
-    kernel.launch.algorithm = team.size == 1             ? "threads"
+    Expr teams = nn::product(box) * nn::min(nn::product(tripsOf(inner)), 1);
+    kernel.launch.algorithm = crossing                   ? "patches"
+                              : team.size == 1           ? "threads"
                               : team.size == warpThreads ? "warps"
                                                          : "blocks";
     kernel.setGrid(nn::ceilDiv(teams, blockThreads / team.size));
@@ -42,12 +52,20 @@ public:
       formTeam();
     Expr number = kernel.let(kernel.block * (blockThreads / team.size) +
                              kernel.ranges.simplify(nn::floorDiv(kernel.thread, team.size)));
-    kernel.when(kernel.test(teams - 1 - number), [&] {
-      Shape position = kernel.place(number, tripsOf(loops));
-      for (auto [index, loop] : llvm::zip(position, loops))
-        index *= loop.width;
-      bindLoops(loops, position, [&] { emitElements(); });
-    });
+    Shape position = kernel.place(number, box);
+    Shape conditions{teams - 1 - number};
+    auto joinPatch = [&](size_t axis, int64_t extent) {
+      Expr within = position.pop_back_val();
+      position[axis] = position[axis] * extent + within;
+      conditions.push_back(loops[axis].trips() - 1 - position[axis]);
+    };
+    if (crossing) {
+      joinPatch(loops.size() - 1, patchWidth);
+      joinPatch(*crossing, patchHeight);
+    }
+    kernel.awaitEarlierKernels();
+    kernel.when(kernel.test(conditions),
+                [&] { bindTrips(loops, position, [&] { emitElements(); }); });
   }
 
 private:
@@ -93,22 +111,54 @@ private:
     bool isContiguous = !inner.empty() && typicalStride(outputOffset, inner.back()) == 1;
     for (nn::ReduceOp reduce : longestReductions()) {
       work = std::max(work, stepsOf(reduce));
-      reduce.walk([&](nn::ReadOp read) {
-        isContiguous |= typicalStride(formula.exprsOf(read)[0], {formula.variableOf(reduce)}) == 1;
-      });
+      isContiguous |= readsAlong({formula.variableOf(reduce)}, reduce);
     }
     int64_t positions = typicalPoints(loops);
     // Lone threads read whole lines together if a team would not.
     if (work < fewSteps || (!isContiguous && (positions >= manyThreads || work < 8 * fewSteps)))
       return 1;
-    return work >= 4 * blockThreads && positions * warpThreads < manyThreads ? blockThreads
+    return work >= 2 * blockThreads && positions * warpThreads < manyThreads ? blockThreads
                                                                              : warpThreads;
   }
 
-  bool packsPay() {
-    return !loops.empty() && inner.empty() && nn::exactDiv(loops.back().extent, packLength) &&
-           outputOffset.strideOf(loops.back().id()) == Expr(1) &&
-           (!nn::hasReduction(formula.compute) || typicalPoints(loops) >= packLength * manyThreads);
+  /// For the last of `some`, which are `loops` or `inner`.
+  bool packsPay(ArrayRef<Loop> some) {
+    if (some.empty() || !nn::exactDiv(some.back().extent, packLength) ||
+        outputOffset.strideOf(some.back().id()) != Expr(1))
+      return false;
+    if (formula.team.size > 1)
+      return typicalPoints(some) >= 2 * formula.team.size;
+    return inner.empty() &&
+           (!nn::hasReduction(formula.compute) || typicalPoints(some) >= packLength * manyThreads);
+  }
+
+  bool readsPacks(nn::ReduceOp reduce) {
+    return fitsLanes(formula, reduce) && nn::exactDiv(formula.exprsOf(reduce)[1], packLength) &&
+           stepsOf(reduce) >= 2 * formula.team.size &&
+           readsAlong({formula.variableOf(reduce)}, reduce);
+  }
+
+  /// Whether some read under `op` is of consecutive elements as `loop` advances.
+  bool readsAlong(const Loop &loop, Operation *op) {
+    bool found = false;
+    op->walk([&](nn::ReadOp read) { found |= typicalStride(formula.exprsOf(read)[0], loop) == 1; });
+    return found;
+  }
+
+  /// The loop along which the largest read is contiguous, if the output is not.
+  std::optional<size_t> findCrossingLoop() {
+    SmallVector<nn::ReadOp> reads = nn::readsOf(formula.compute);
+    if (loops.empty() || reads.empty() || nn::hasReduction(formula.compute) ||
+        typicalPoints(loops.back()) < patchWidth)
+      return std::nullopt;
+    nn::ReadOp largest = *llvm::max_element(reads, [&](nn::ReadOp a, nn::ReadOp b) {
+      return kernel.typical.elements(a.getTensor()) < kernel.typical.elements(b.getTensor());
+    });
+    if (typicalStride(formula.exprsOf(largest)[0], loops.back()) > 1)
+      for (size_t at = 0; at + 1 < loops.size(); ++at)
+        if (readsAlong(loops[at], largest) && typicalPoints(loops[at]) >= patchHeight)
+          return at;
+    return std::nullopt;
   }
 
   void formTeam() {
@@ -116,21 +166,31 @@ private:
     team.member = kernel.let(nn::mod(kernel.thread, team.size));
     for (nn::ReduceOp reduce : longestReductions())
       if (stepsOf(reduce) >= fewSteps)
-        team.reductions.insert(reduce);
+        team.reductions[reduce] = readsPacks(reduce) ? packLength : 1;
     team.gather = [this](Value value, Combine combine) {
       return formula.team.size == warpThreads ? kernel.combineInWarp(value, combine)
                                               : kernel.combineInBlock(value, combine);
     };
   }
 
+  void bindTrips(ArrayRef<Loop> some, Shape trips, function_ref<void()> body) {
+    for (auto [index, loop] : llvm::zip(trips, some))
+      index *= loop.width;
+    bindLoops(some, trips, body);
+  }
+
+  Lanes lanesOf(ArrayRef<Loop> some) {
+    return !some.empty() && some.back().width > 1 ? Lanes(kernel, some.back().variable, packLength)
+                                                  : Lanes(kernel);
+  }
+
   void emitElements() {
-    bool packs = !loops.empty() && loops.back().width > 1;
-    Lanes lanes = packs ? Lanes(kernel, loops.back().variable, packLength) : Lanes(kernel);
     Element element(kernel, formula);
-    element.hoist(lanes);
+    element.hoist(lanesOf(loops));
+    Lanes lanes = lanesOf(inner.empty() ? loops : inner);
     Shape box = tripsOf(inner);
     auto store = [&](const Expr &point) {
-      bindLoops(inner, kernel.place(point, box),
+      bindTrips(inner, kernel.place(point, box),
                 [&] { lanes.store(Element(element).finish(lanes), output, outputOffset); });
     };
     kernel.loop(formula.team.member, nn::product(box), store, formula.team.size);

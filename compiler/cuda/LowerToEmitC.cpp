@@ -1,8 +1,8 @@
 // A GPU thread has no vector arithmetic, so each lane of a vector becomes a value of its own, and
 // only loads and stores stay wide. MLIR's conversions to EmitC cover neither that nor pointers.
 #include "compiler/Passes.h"
+#include "compiler/cuda/Kernel.h"
 #include "compiler/cuda/Scalars.h"
-#include "compiler/cuda/Tile.h"
 #include "compiler/scalar/Expand.h"
 
 #include "mlir/Dialect/EmitC/IR/EmitC.h"
@@ -34,11 +34,7 @@ public:
   explicit FunctionLowering(ImplicitLocOpBuilder &builder) : builder(builder), scalars(builder) {}
 
   LogicalResult lower(gpu::GPUFuncOp source) {
-    // A routine's threads hand each other data through its parameters, which `restrict` rules out.
-    bool isRoutine = !source.getOps<LLVM::CallOp>().empty();
-    auto types = llvm::map_to_vector(source.getArgumentTypes(), [&](Type type) {
-      return type.isInteger() || isRoutine ? cppTypeOf(type) : opaque("Parameter");
-    });
+    auto types = llvm::map_to_vector(source.getArgumentTypes(), cppTypeOf);
     auto function =
         builder.create<emitc::FuncOp>(source.getName(), builder.getFunctionType(types, {}));
     std::string bounds = fmt::format("__launch_bounds__({})", source.getKnownBlockSize()->front());
@@ -46,9 +42,7 @@ public:
     OpBuilder::InsertionGuard guard(builder);
     builder.setInsertionPointToEnd(function.addEntryBlock());
     for (auto [old, argument] : llvm::zip(source.getArguments(), function.getArguments()))
-      lanes[old] = {argument.getType() == cppTypeOf(old.getType())
-                        ? Value(argument)
-                        : builder.create<emitc::CastOp>(cppTypeOf(old.getType()), argument)};
+      lanes[old] = {argument};
     lowerBlock(source.front());
     builder.create<emitc::ReturnOp>(Value());
     return success(isComplete);
@@ -161,7 +155,10 @@ private:
     assign(state, flatten(op.getInitArgs()));
     Value begin = asSigned(lane(op.getLowerBound()));
     Value end = asSigned(lane(op.getUpperBound()));
-    auto loop = builder.create<emitc::ForOp>(begin, end, asSigned(lane(op.getStep())));
+    Value step = asSigned(lane(op.getStep()));
+    if (op->hasAttr(cuda::unrollAttrName))
+      builder.create<emitc::VerbatimOp>(StringRef("#pragma unroll"));
+    auto loop = builder.create<emitc::ForOp>(begin, end, step);
     inside(loop.getRegion(), [&] {
       lanes[op.getInductionVar()] = {
           builder.create<emitc::CastOp>(cppTypeOf(builder.getI64Type()), loop.getInductionVar())};
@@ -254,15 +251,16 @@ private:
 
   static bool isPack(Type type) { return laneCountOf(type) == cuda::packLength; }
 
-  static StringRef packSuffix(Type type, std::optional<uint64_t> alignment) {
-    return alignment > bytesOf(getElementTypeOrSelf(type)) ? "AlignedPack" : "Pack";
+  template <typename Access>
+  static bool movesPack(Access op, Type type) {
+    return isPack(type) && op.getAlignment() > bytesOf(getElementTypeOrSelf(type));
   }
 
   void lower(LLVM::LoadOp op) {
-    if (!isPack(op.getType()))
+    if (!movesPack(op, op.getType()))
       return loadLanes(op, consecutive(op.getAddr(), op.getType()), {}, {});
-    unpack(op, scalars.call(opaque("auto"), "load" + packSuffix(op.getType(), op.getAlignment()),
-                            lane(op.getAddr()), cppTypeOf(op.getType())));
+    unpack(op,
+           scalars.call(opaque("auto"), "loadPack", lane(op.getAddr()), cppTypeOf(op.getType())));
   }
 
   void unpack(Value result, Value pack) {
@@ -273,10 +271,9 @@ private:
 
   void lower(LLVM::StoreOp op) {
     Type type = op.getValue().getType();
-    if (!isPack(type))
+    if (!movesPack(op, type))
       return storeLanes(op.getValue(), consecutive(op.getAddr(), type), {});
-    scalars.call({}, "store" + packSuffix(type, op.getAlignment()),
-                 flatten({op.getAddr(), op.getValue()}));
+    scalars.call({}, "storePack", flatten({op.getAddr(), op.getValue()}));
   }
 
   void lower(LLVM::MaskedLoadOp op) {

@@ -9,21 +9,9 @@ using namespace mlir;
 
 namespace remx::cuda {
 
-Multiplier::Multiplier(Kernel &kernel, const BlockTile &tile, int64_t padding)
-    : kernel(kernel), tile(tile), words(tile.depth / factorsPerWord(tile.factors)),
-      padding(padding),
-      memory(
-          kernel.shared(kernel.f32, std::max(words * (pitchOf(Side::Rows) + pitchOf(Side::Columns)),
-                                             tile.copies() * tile.rows * tile.columns))) {}
-
-int64_t Multiplier::pitchOf(Side side) const {
-  int64_t lines = side == Side::Rows ? tile.rows : tile.columns;
-  return lines > packLength ? lines + padding : lines;
-}
-
-Expr Multiplier::offsetOf(Side side, const Expr &line, const Expr &word) const {
-  return (side == Side::Rows ? 0 : words * pitchOf(Side::Rows)) + word * pitchOf(side) + line;
-}
+Multiplier::Multiplier(Kernel &kernel, const BlockTile &tile)
+    : kernel(kernel), tile(tile),
+      memory(kernel.shared(kernel.f32, tile.copies() * tile.rows * tile.columns)) {}
 
 Value Multiplier::addressOf(const Expr &offset) const {
   return kernel.advance(memory.base, kernel.f32, offset);
@@ -39,68 +27,119 @@ void Multiplier::store(Value value, const Expr &offset) const {
   kernel.builder.create<LLVM::StoreOp>(value, addressOf(offset), width * sizeof(float));
 }
 
+Values Multiplier::forEachRun(int64_t steps, const Expr &copy, const Values &sums,
+                              function_ref<Values(const Expr &, Values)> body) const {
+  int64_t rounds = tile.depth / steps / tile.copies();
+  Values results = kernel.loop(0, rounds, sums, [&](const Expr &round, const Values &current) {
+    return body((round * tile.copies() + copy) * steps, current);
+  });
+  // One round's loads then overlap the arithmetic of the one before.
+  if (rounds > 1)
+    results[0].getDefiningOp()->setAttr(unrollAttrName, kernel.builder.getUnitAttr());
+  return results;
+}
+
 namespace {
 
-Values lanesOf(Kernel &kernel, Value value) {
-  if (!isa<VectorType>(value.getType()))
-    return {value};
+Values lanesOf(Kernel &kernel, Value pack) {
   return llvm::map_to_vector(llvm::seq(packLength), [&](int64_t lane) {
-    return kernel.make<vector::ExtractOp>(value, lane);
+    return kernel.make<vector::ExtractOp>(pack, lane);
   });
 }
 
-/// Each thread has a few rows of one pack of columns.
+/// Each thread has a few rows of a few columns, and takes a pack of the depth at a time.
 class ThreadMultiplier final : public Multiplier {
 public:
-  // The padding spreads a transposing store over the banks.
-  ThreadMultiplier(Kernel &kernel, const BlockTile &tile) : Multiplier(kernel, tile, packLength) {
-    Shape own = kernel.place(
-        kernel.thread, {tile.copies(), tile.rows / tile.threadPacks, tile.columns / packLength});
+  // Shared memory serves a warp's packs twice as fast if its threads read them in pairs, which on
+  // both sides they do when the lowest bit of their number picks a row and the next a column.
+  ThreadMultiplier(Kernel &kernel, const BlockTile &tile) : Multiplier(kernel, tile) {
+    int64_t down = tile.rows / tile.threadRows;
+    int64_t pair = std::min<int64_t>(down, 2);
+    Shape own = kernel.place(kernel.thread,
+                             {tile.copies(), down / pair, tile.columns / tile.threadColumns, pair});
     copy = own[0];
-    row = own[1] * tile.threadPacks;
-    column = own[2] * packLength;
+    rows = {own[1] * pair + own[3], tile.threadRows};
+    columns = {own[2], tile.threadColumns};
   }
 
-  void share(Value value, Side side, const Expr &line, const Expr &k, bool alongDepth) override {
-    if (!alongDepth)
-      return store(value, offsetOf(side, line, k));
-    for (auto [lane, element] : llvm::enumerate(lanesOf(kernel, value)))
-      store(element, offsetOf(side, line, k + int64_t(lane)));
-  }
+  int64_t paddingFor(bool alongDepth) const override { return alongDepth ? packLength : 0; }
 
-  Values multiply(const Values &initial) override {
-    return kernel.loop(0, words / tile.copies(), initial, [&](const Expr &step, Values sums) {
-      Expr k = step * tile.copies() + copy;
-      Value weights = load(packLength, offsetOf(Side::Columns, column, k));
-      int64_t width = std::min(tile.threadPacks, packLength);
-      for (int64_t next = 0; next < tile.threadPacks;)
-        for (Value input : lanesOf(kernel, load(width, offsetOf(Side::Rows, row + next, k)))) {
-          Value &sum = sums[next++];
-          sum = kernel.make<math::FmaOp>(kernel.make<vector::BroadcastOp>(sum.getType(), input),
-                                         weights, sum);
+  Values multiply(const Chunks &chunks, const Values &initial) override {
+    return forEachRun(packLength, copy, initial, [&](const Expr &k, Values sums) {
+      auto inputs = read(chunks[0], rows, k);
+      auto weights = read(chunks[1], columns, k);
+      for (auto [input, weight] : llvm::zip(inputs, weights))
+        for (int64_t first = 0; first < tile.threadColumns; first += packLength) {
+          Type type = sums[0].getType();
+          Value pack =
+              kernel.make<vector::FromElementsOp>(type, ArrayRef(weight).slice(first, packLength));
+          for (int64_t row = 0; row < tile.threadRows; ++row) {
+            Value &sum = sums[(row * tile.threadColumns + first) / packLength];
+            sum = kernel.make<math::FmaOp>(kernel.make<vector::BroadcastOp>(type, input[row]), pack,
+                                           sum);
+          }
         }
       return sums;
     });
   }
 
-  void spill(const Values &sums) override {
-    for (auto [number, sum] : llvm::enumerate(sums))
-      store(sum, (copy * tile.rows + row + int64_t(number)) * tile.columns + column);
+  void spill(const Chunks &chunks, const Values &sums) override {
+    for (auto [number, sum] : llvm::enumerate(sums)) {
+      auto [row, first] = std::div(int64_t(number) * packLength, tile.threadColumns);
+      Expr start = (copy * tile.rows + lineOf(chunks[0], rows, row)) * tile.columns;
+      if (!chunks[1].alongDepth)
+        store(sum, start + lineOf(chunks[1], columns, first));
+      else
+        for (auto [lane, element] : llvm::enumerate(lanesOf(kernel, sum)))
+          store(element, start + lineOf(chunks[1], columns, first + int64_t(lane)));
+    }
   }
 
 private:
-  Expr copy, row, column;
+  /// A thread's place among those that share out a chunk's lines, and how many it has.
+  struct Share {
+    Expr member;
+    int64_t count = 0;
+  };
+
+  /// Neighbours take neighbouring lines, or packs of them, which lie in different banks.
+  static Expr lineOf(const Chunk &chunk, const Share &share, int64_t number) {
+    int64_t together = chunk.alongDepth ? 1 : packLength;
+    int64_t members = chunk.lines / share.count;
+    return (number / together * members + share.member) * together + number % together;
+  }
+
+  /// For each of a pack of steps from `k` on, the elements of this thread's lines.
+  std::array<Values, packLength> read(const Chunk &chunk, const Share &share, const Expr &k) {
+    auto packAt = [&](int64_t line, int64_t step) {
+      return lanesOf(kernel,
+                     load(packLength, chunk.offsetOf(lineOf(chunk, share, line), k + step)));
+    };
+    std::array<Values, packLength> steps;
+    if (chunk.alongDepth)
+      for (int64_t line = 0; line < share.count; ++line)
+        for (auto [step, element] : llvm::zip(steps, packAt(line, 0)))
+          step.push_back(element);
+    else
+      for (int64_t step = 0; step < packLength; ++step)
+        for (int64_t line = 0; line < share.count; line += packLength)
+          steps[step].append(packAt(line, step));
+    return steps;
+  }
+
+  Expr copy;
+  Share rows, columns;
 };
 
-/// Each warp has some fragments of the result, for its tensor cores. Counted in words, the factors'
-/// fragments are alike in every format: a thread has the lines `group` and `group` + 8, at
-/// the words `member` and `member` + 4; and the sums in those rows, at columns from 2 * `member`.
+/// Each warp has some fragments of the result, for its tensor cores. Of the factors' fragments, a
+/// thread has the lines `group` and `group` + 8, at every fourth step from `member` on; and it has
+/// the sums in those rows, at columns from 2 * `member`. For 16-bit formats the instruction numbers
+/// the steps otherwise, which is harmless since both factors agree.
 class WarpMultiplier final : public Multiplier {
 public:
-  // The padding puts a fragment's 8 lines of 4 words in 32 banks.
   WarpMultiplier(Kernel &kernel, const BlockTile &tile)
-      : Multiplier(kernel, tile, 8), across(tile.threadPacks >= 8 ? 4 : 2),
-        down(tile.threadPacks / across) {
+      : Multiplier(kernel, tile), across(tile.threadColumns / 2), down(tile.threadRows / 2),
+        perWord(factorsPerWord(tile.factors)) {
     Shape own = kernel.place(kernel.thread, {tile.copies(), tile.rows / (down * fragmentRows),
                                              tile.columns / (across * fragmentColumns), 8, 4});
     copy = own[0];
@@ -110,36 +149,16 @@ public:
     member = own[4];
   }
 
-  void share(Value value, Side side, const Expr &line, const Expr &k, bool alongDepth) override {
-    int64_t perWord = factorsPerWord(tile.factors);
-    Type stored = kernel.builder.getIntegerType(32 / perWord);
-    for (auto [lane, element] : llvm::enumerate(lanesOf(kernel, value))) {
-      Expr step = k + (alongDepth ? int64_t(lane) : 0);
-      Value word = addressOf(
-          offsetOf(side, line + (alongDepth ? 0 : int64_t(lane)), nn::floorDiv(step, perWord)));
-      kernel.builder.create<LLVM::StoreOp>(call("narrow", element, stored),
-                                           kernel.advance(word, stored, nn::mod(step, perWord)));
-    }
-  }
+  // This puts 8 lines of 4 steps in 32 banks.
+  int64_t paddingFor(bool alongDepth) const override { return alongDepth ? 4 : 8; }
 
-  Values multiply(const Values &initial) override {
-    int64_t steps = words / fragmentWords / tile.copies();
-    return kernel.loop(0, steps, initial, [&](const Expr &step, Values sums) {
-      Expr first = (step * tile.copies() + copy) * fragmentWords + member;
-      auto fragment = [&](Side side, const Expr &start, int64_t lines) {
-        Values registers;
-        for (int64_t word : {0, 4})
-          for (int64_t line = 0; line < lines; line += 8)
-            registers.push_back(kernel.make<LLVM::LoadOp>(
-                kernel.builder.getI32Type(),
-                addressOf(offsetOf(side, start + group + line, first + word))));
-        return registers;
-      };
+  Values multiply(const Chunks &chunks, const Values &initial) override {
+    return forEachRun(fragmentWords * perWord, copy, initial, [&](const Expr &k, Values sums) {
       auto weights = llvm::map_to_vector(llvm::seq(across), [&](int64_t x) {
-        return fragment(Side::Columns, left + x * fragmentColumns, fragmentColumns);
+        return fragment(chunks[1], left + x * fragmentColumns, fragmentColumns, k);
       });
       for (int64_t y = 0; y < down; ++y) {
-        Values inputs = fragment(Side::Rows, top + y * fragmentRows, fragmentRows);
+        Values inputs = fragment(chunks[0], top + y * fragmentRows, fragmentRows, k);
         for (int64_t x = 0; x < across; ++x) {
           Value &sum = sums[y * across + x];
           Values arguments = inputs;
@@ -152,8 +171,8 @@ public:
     });
   }
 
-  void spill(const Values &sums) override {
-    for (int64_t number = 0; number < tile.threadPacks; ++number)
+  void spill(const Chunks &, const Values &sums) override {
+    for (int64_t number = 0; number < down * across; ++number)
       for (auto [lane, sum] : llvm::enumerate(lanesOf(kernel, sums[number]))) {
         Expr row = top + number / across * fragmentRows + group + int64_t(lane / 2 * 8);
         Expr column = left + number % across * fragmentColumns + member * 2 + int64_t(lane % 2);
@@ -164,6 +183,19 @@ public:
 private:
   static constexpr int64_t fragmentRows = 16, fragmentColumns = 8, fragmentWords = 8;
 
+  Values fragment(const Chunk &chunk, const Expr &start, int64_t lines, const Expr &k) {
+    Values words;
+    for (int64_t half : {0, 1})
+      for (int64_t line = 0; line < lines; line += 8) {
+        Values factors = llvm::map_to_vector(llvm::seq(perWord), [&](int64_t part) {
+          Expr step = k + member + 4 * (half * perWord + part);
+          return load(1, chunk.offsetOf(start + group + line, step));
+        });
+        words.push_back(call("narrow", factors, kernel.builder.getI32Type()));
+      }
+    return words;
+  }
+
   /// Calls a function of device/TensorCores.cuh.
   Value call(StringRef function, ValueRange arguments, Type result) {
     return callExternal(kernel, (factorNames[int64_t(tile.factors)] + "::" + function).str(),
@@ -172,6 +204,7 @@ private:
 
   /// The warp's fragments.
   int64_t across, down;
+  int64_t perWord;
   Expr copy, top, left, group, member;
 };
 

@@ -38,6 +38,7 @@ void generateRoutine(Kernel &kernel, nn::RoutineOp routine) {
   // Each entry is a key and an index. One more holds their count.
   kernel.shared(element, 2 * (entries + 1));
 
+  kernel.awaitEarlierKernels();
   Values arguments{kernel.eval(entries)};
   arguments.append(wordsFor(kernel, routine));
   std::string type = !isa<FloatType>(element) ? fmt::format("int{}_t", bits)

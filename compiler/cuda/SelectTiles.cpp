@@ -1,9 +1,9 @@
-// The GPU's counterpart of SelectAlgorithms.cpp. Its figures describe a large card in round
-// numbers.
+// The GPU's counterpart of SelectAlgorithms.cpp.
+#include "compiler/Forcing.h"
 #include "compiler/Passes.h"
 #include "compiler/Tiles.h"
 #include "compiler/Windows.h"
-#include "compiler/cuda/Tile.h"
+#include "compiler/cuda/CostModel.h"
 #include "compiler/optimize/Constants.h"
 #include "compiler/optimize/ElementTypes.h"
 #include "compiler/optimize/Layout.h"
@@ -20,64 +20,10 @@ namespace remx {
 
 namespace {
 
-using cuda::BlockTile;
-using cuda::Factors;
-using cuda::factorsPerWord;
+using cuda::Plan;
 using nn::Expr;
 using nn::Indices;
 using nn::Shape;
-
-constexpr std::array<BlockTile, 8> tiles{{{128, 64, 16, 8},
-                                          {64, 64, 16, 4},
-                                          {128, 16, 16, 4},
-                                          {32, 32, 32, 4},
-                                          {16, 16, 64, 4},
-                                          {4, 64, 64, 4},
-                                          {4, 16, 256, 4},
-                                          {1, 16, 256, 1}}};
-
-/// For tensor cores, with the depth in words.
-constexpr std::array<BlockTile, 5> warpTiles{
-    {{128, 64, 16, 8}, {64, 64, 16, 4}, {128, 16, 16, 2}, {32, 32, 32, 2}, {16, 16, 64, 2}}};
-
-struct Sizes {
-  int64_t batch, rows, columns, depth;
-};
-
-double cyclesFor(const Sizes &sizes, const BlockTile &tile) {
-  constexpr double multiprocessors = 100, blocksInEach = 3, memoryLatency = 500;
-  constexpr double sharedWordsPerCycle = 64, cachedFloatsPerCycle = 8;
-  auto count = [](int64_t extent, int64_t size) { return double(llvm::divideCeil(extent, size)); };
-  double blocks =
-      double(sizes.batch) * count(sizes.rows, tile.rows) * count(sizes.columns, tile.columns);
-  auto products = double(tile.rows * tile.columns * tile.depth);
-  double sharedWords = products * (1.0 / double(tile.threadPacks) + 1.0 / cuda::packLength);
-  double productsPerCycle = 128;
-  if (tile.factors != Factors::F32) {
-    auto perWord = double(factorsPerWord(tile.factors));
-    productsPerCycle *= 4 * perWord;
-    sharedWords = products * 2 / std::sqrt(128.0 * double(tile.threadPacks)) / perWord;
-  }
-  double busy = std::max(products / productsPerCycle, sharedWords / sharedWordsPerCycle) +
-                double((tile.rows + tile.columns) * tile.depth) / cachedFloatsPerCycle;
-  return (count(sizes.depth, tile.depth) + 1) *
-         std::max(std::ceil(blocks / multiprocessors) * busy,
-                  std::ceil(blocks / multiprocessors / blocksInEach) * memoryLatency);
-}
-
-BlockTile bestTile(const Sizes &sizes, Factors factors) {
-  auto cycles = [&](const BlockTile &tile) { return cyclesFor(sizes, tile); };
-  BlockTile best = std::ranges::min(tiles, {}, cycles);
-  // A few rows only wait for their weights, whatever multiplies them.
-  if (factors == Factors::F32 || best.rows < warpTiles.back().rows)
-    return best;
-  auto candidates = warpTiles;
-  for (BlockTile &tile : candidates) {
-    tile.depth *= factorsPerWord(factors);
-    tile.factors = factors;
-  }
-  return std::ranges::min(candidates, {}, cycles);
-}
 
 Value packed(nn::ConvOp conv, const Shape &shape, function_ref<Shape(Indices)> source) {
   return pack(conv, shape,
@@ -119,19 +65,67 @@ bool padsEvenly(nn::ConvOp conv) {
   });
 }
 
-/// Leaves the bias to a compute, which fuses with what follows.
+/// Has a product give the sums of `parts` pieces of its depth, with type `apart`, and adds them up
+/// after it. `partAt` finds a part of an element.
 template <typename Product>
-void splitOffBias(Product product, size_t channelAxis) {
-  if (!product.getBias())
-    return;
+void sumAfterwards(Product product, const Shape &apart, size_t channelAxis, int64_t parts,
+                   function_ref<Shape(Indices, int64_t)> partAt) {
   ImplicitLocOpBuilder builder(product.getLoc(), product.getContext());
   builder.setInsertionPointAfter(product);
-  nn::ComputeOp sum = nn::compute(builder, product.getType(), [&](nn::Body &body, Indices at) {
-    return body.add(body.read(product, at), body.read(product.getBias(), at[channelAxis]));
+  Type whole = product.getType();
+  product.getResult().setType(nn::tensorType(apart, builder.getF32Type()));
+  nn::ComputeOp sum = nn::compute(builder, whole, [&](nn::Body &body, Indices at) {
+    Value total = body.read(product, partAt(at, 0));
+    for (int64_t part = 1; part < parts; ++part)
+      total = body.add(total, body.read(product, partAt(at, part)));
+    return product.getBias() ? body.add(total, body.read(product.getBias(), at[channelAxis]))
+                             : total;
   });
   product.getResult().replaceUsesWithIf(
       sum, [&](OpOperand &use) { return !sum->isAncestor(use.getOwner()); });
   product.getBiasMutable().clear();
+}
+
+/// Leaves the bias to a compute, which fuses with what follows.
+template <typename Product>
+void splitOffBias(Product product, size_t channelAxis) {
+  if (product.getBias())
+    sumAfterwards(product, nn::shapeOf(product.getResult()), channelAxis, 1,
+                  [](Indices at, int64_t) { return Shape(at); });
+}
+
+/// Each part of the channels becomes a group.
+void shareOutDepth(nn::ConvOp conv, int64_t parts) {
+  Shape plain = nn::shapeOf(conv.getWeights());
+  Expr channels = nn::floorDiv(plain[1], parts);
+  ImplicitLocOpBuilder builder(conv.getLoc(), conv);
+  Value stacked =
+      nn::reshape(builder, conv.getWeights(), {plain[0], parts, channels, plain[2], plain[3]});
+  conv.getWeightsMutable().assign(nn::reshape(builder,
+                                              nn::transpose(builder, stacked, {1, 0, 2, 3, 4}),
+                                              {plain[0] * parts, channels, plain[2], plain[3]}));
+  conv.setGroups(parts);
+  Shape out = nn::shapeOf(conv.getResult());
+  out[1] *= parts;
+  sumAfterwards(conv, out, 1, parts, [&](Indices at, int64_t part) {
+    return Shape{at[0], plain[0] * part + at[1], at[2], at[3]};
+  });
+}
+
+/// Each part of the depth becomes an entry of a batch.
+void shareOutDepth(nn::MatmulOp matmul, int64_t parts) {
+  Shape in = nn::shapeOf(matmul.getInput());
+  Shape out = nn::shapeOf(matmul.getResult());
+  Expr depth = nn::floorDiv(in.pop_back_val(), parts);
+  ImplicitLocOpBuilder builder(matmul.getLoc(), matmul);
+  Value rows = nn::reshape(builder, matmul.getInput(), {nn::product(in), parts, depth});
+  matmul.getInputMutable().assign(nn::transpose(builder, rows, {1, 0, 2}));
+  matmul.getWeightsMutable().assign(
+      nn::reshape(builder, matmul.getWeights(), {parts, depth, out.back()}));
+  sumAfterwards(matmul, {parts, nn::product(in), out.back()}, in.size(), parts,
+                [&](Indices at, int64_t part) {
+                  return Shape{part, nn::dot(at.drop_back(), nn::rowMajorStrides(in)), at.back()};
+                });
 }
 
 struct SelectTilesPass : impl::SelectTilesPassBase<SelectTilesPass> {
@@ -147,7 +141,7 @@ struct SelectTilesPass : impl::SelectTilesPassBase<SelectTilesPass> {
     DenseSet<Value> constants = findConstants(getOperation().front());
     for (auto conv : llvm::make_early_inc_range(getOperation().getOps<nn::ConvOp>()))
       select(conv, typical);
-    for (auto matmul : getOperation().getOps<nn::MatmulOp>())
+    for (auto matmul : llvm::make_early_inc_range(getOperation().getOps<nn::MatmulOp>()))
       select(matmul, typical, constants.contains(matmul.getWeights()));
   }
 
@@ -157,12 +151,14 @@ struct SelectTilesPass : impl::SelectTilesPassBase<SelectTilesPass> {
     const Expr &depth = weights.end()[-2];
     if (callsLibraries && depth.asConstant() > 0)
       return useLibrary(matmul, rowMajor(out.size()), rowMajor(weights.size()));
-    if (hasConstantWeights)
-      requireOrder(matmul.getWeightsMutable(), rowMajor(weights.size()));
     ArrayRef<Expr> batch = ArrayRef(out).take_front(weights.size() - 2);
-    useTiles(matmul, {typical(nn::product(batch)),
-                      typical(nn::product(ArrayRef(out).drop_front(batch.size()).drop_back())),
-                      typical(out.back()), typical(depth)});
+    Plan plan = planFor({typical(nn::product(batch)),
+                         typical(nn::product(ArrayRef(out).drop_front(batch.size()).drop_back())),
+                         typical(out.back()), typical(depth)},
+                        batch.empty() && hasConstantWeights ? depth : 1);
+    follow(plan, matmul);
+    if (hasConstantWeights)
+      requireOrder(matmul.getWeightsMutable(), rowMajor(nn::shapeOf(matmul.getWeights()).size()));
   }
 
   void select(nn::ConvOp conv, const nn::Hints &typical) {
@@ -184,17 +180,28 @@ struct SelectTilesPass : impl::SelectTilesPassBase<SelectTilesPass> {
     // A few channels are read in whatever order the caller has them.
     if (typical(plain[1]) >= cuda::packLength)
       requireOrder(conv.getInputMutable(), channelsLast());
-    conv.getWeightsMutable().assign(
-        packed(conv, {groups, plain[2], plain[3], plain[1], filters},
-               [&](Indices at) { return Shape{at[0] * filters + at[4], at[3], at[1], at[2]}; }));
-    useTiles(conv, {groups, typical(out[0] * out[2] * out[3]), filters,
-                    typical(plain[1] * plain[2] * plain[3])});
+    Plan plan = planFor({groups, typical(out[0] * out[2] * out[3]), filters,
+                         typical(plain[1] * plain[2] * plain[3])},
+                        groups == 1 ? plain[1] : 1);
+    follow(plan, conv);
+    conv.getWeightsMutable().assign(packed(
+        conv,
+        {groups * plan.parts, plain[2], plain[3], nn::floorDiv(plain[1], plan.parts), filters},
+        [&](Indices at) { return Shape{at[0] * filters + at[4], at[3], at[1], at[2]}; }));
+  }
+
+  /// The depth may be cut into any number of parts that leaves whole packs of `divisible`.
+  Plan planFor(const cuda::ProductSizes &sizes, const Expr &divisible) {
+    int64_t packs = nn::exactDiv(divisible, cuda::packLength).value_or(1).asConstant().value_or(1);
+    return cuda::bestPlan(sizes, packs, cuda::factorsFor(precision), Forcing(getOperation()));
   }
 
   template <typename Product>
-  void useTiles(Product product, const Sizes &sizes) {
+  static void follow(const Plan &plan, Product product) {
     product.setAlgorithm(nn::Algorithm::Direct);
-    product.setTile(toWords(bestTile(sizes, cuda::factorsFor(precision))));
+    product.setTile(toWords(plan.tile));
+    if (plan.parts > 1)
+      shareOutDepth(product, plan.parts);
   }
 
   template <typename Product>

@@ -28,20 +28,23 @@ constexpr int64_t factorsPerWord(Factors factors) {
   return factors == Factors::F16 || factors == Factors::BF16 ? 2 : 1;
 }
 
+/// What a block may use on every card, without asking for more.
+constexpr int64_t mostSharedBytes = 48 << 10;
+
 /// The part of the result that one block of threads computes. Weights are (groups, window height,
 /// window width, channels, filters) for a convolution, and plain for a matmul.
 struct BlockTile {
   int64_t rows = 64, columns = 64;
-  /// How much of the sum is in shared memory at a time.
+  /// How much of the sum is copied to shared memory at a time.
   int64_t depth = 16;
-  /// One thread keeps this many packs of sums.
-  int64_t threadPacks = 4;
+  /// The sums that one thread keeps.
+  int64_t threadRows = 4, threadColumns = 4;
+  int64_t threads = blockThreads;
   /// Any but f32 go to the tensor cores.
   Factors factors = Factors::F32;
 
-  int64_t threadsPerCopy() const { return rows * columns / (threadPacks * packLength); }
   /// Threads that a small tile leaves over keep further copies of it, and share out its depth.
-  int64_t copies() const { return blockThreads / threadsPerCopy(); }
+  int64_t copies() const { return threads * threadRows * threadColumns / (rows * columns); }
 };
 
 } // namespace remx::cuda

@@ -1,4 +1,5 @@
 // Lowers normalisations and softmax.
+#include "compiler/Device.h"
 #include "compiler/legalize/Lowerings.h"
 
 using namespace mlir;
@@ -158,16 +159,17 @@ Value lower(Builder &b, mx::SoftmaxOp op) {
     return std::abs(temperature) == 1 ? x : x / std::abs(temperature);
   };
 
-  if (op.getLog())
+  // On a GPU, computing the exponentials twice costs less than storing them.
+  if (op.getLog() || targetsCuda(op))
     return compute(b, op.getType(), [&](Element &e, Indices at) {
       Scalar largest = largestIn(e, at);
       Scalar total = overRow(e, at, Combiner::Add, [&](Indices x) {
         return masked(e, x, exp(shifted(e, x, largest)), 0);
       });
-      return masked(e, at, shifted(e, at, largest) - log(total), 0);
+      Scalar x = shifted(e, at, largest);
+      return masked(e, at, op.getLog() ? x - log(total) : exp(x) * (1 / total), 0);
     });
 
-  // Storing the exponentials costs less than computing them twice.
   Type working =
       getElementTypeOrSelf(op.getInput()).isF64() ? Type(b.getF64Type()) : b.getF32Type();
   Value powers = compute(b, shape, working, [&](Element &e, Indices at) {

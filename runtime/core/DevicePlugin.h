@@ -41,6 +41,7 @@ public:
   /// The host's side of these is staging memory.
   virtual void copyToDevice(void *target, const void *source, size_t bytes) = 0;
   virtual void copyToHost(void *target, const void *source, size_t bytes) = 0;
+  virtual void copyOnDevice(void *target, const void *source, size_t bytes) = 0;
   /// A copy on the GPU that outlives the session.
   virtual std::shared_ptr<void> clone(const void *source, size_t bytes) = 0;
   /// Puts later work after what is now on the legacy default stream.
@@ -60,4 +61,4 @@ public:
 
 /// The plug-in's only export. The caller owns the result. The number changes with this header.
 extern "C" __attribute__((visibility("default"))) remx::plugin::DeviceModule *
-remx_device_plugin_open_2(const std::byte *weights, size_t weightBytes);
+remx_device_plugin_open_3(const std::byte *weights, size_t weightBytes);

@@ -5,6 +5,7 @@
 #include "runtime/format/DeviceName.h"
 
 #include <cstring>
+#include <ranges>
 
 namespace remx::runtime {
 
@@ -21,7 +22,7 @@ remx_device chooseDevice(const LoadedModule &module, const InputList &inputs, re
     if (input.device != wanted)
       throwError(REMX_ERROR_INPUT, "input '{}' is on {}, but the model runs on {}", name,
                  format::deviceName(input.device), format::deviceName(wanted));
-    if (input.row_starts || std::ranges::count(module.manifest().sparseInputs, i) > 0)
+    if (input.row_starts || std::ranges::contains(module.manifest().sparseInputs, i))
       throwError(REMX_ERROR_INPUT, "input '{}' is sparse, so it must be in the CPU's memory", name);
   }
   return module.device() && wanted == REMX_CPU ? REMX_GPU(0) : wanted;
@@ -42,29 +43,34 @@ DeviceRun::DeviceRun(const LoadedModule &module, Context &context, remx_device d
 }
 
 void DeviceRun::moveInputs(const InputList &given) {
-  auto move = [&](size_t position, format::DType type, size_t rank) {
+  // Kernels count on this alignment, which only a slice of an array lacks.
+  constexpr uintptr_t alignment = 16;
+  keepsOutputs = std::ranges::any_of(std::views::iota(size_t(), given.size()),
+                                     [&](size_t i) { return given[i].device != REMX_CPU; });
+  if (keepsOutputs)
+    session.followDefaultStream();
+  auto move = [&](size_t position, format::DType type, size_t rank, bool isOnDevice = false) {
     abi::Input &input = context.inputs[position];
+    if (isOnDevice && reinterpret_cast<uintptr_t>(input.data) % alignment == 0)
+      return;
     size_t bytes = format::byteSize(type, {input.shape, rank}).value_or(0);
-    void *staged = session.staging(position, bytes);
-    std::copy_n(static_cast<const std::byte *>(input.data), bytes,
-                static_cast<std::byte *>(staged));
     void *target = session.allocate(bytes);
+    const void *source = std::exchange(input.data, target);
+    if (isOnDevice)
+      return session.copyOnDevice(target, source, bytes);
+    void *staged = session.staging(position, bytes);
+    std::copy_n(static_cast<const std::byte *>(source), bytes, static_cast<std::byte *>(staged));
     session.copyToDevice(target, staged, bytes);
-    input.data = target;
   };
   size_t nextVector = given.size();
   for (size_t i = 0; i < given.size(); ++i) {
     const format::TensorInfo &info = manifest.inputs[i];
-    if (given[i].device != REMX_CPU)
-      keepsOutputs = true;
-    else if (std::ranges::count(manifest.sparseInputs, i) == 0)
-      move(i, info.type, info.shape.size());
+    if (!std::ranges::contains(manifest.sparseInputs, i))
+      move(i, info.type, info.shape.size(), given[i].device != REMX_CPU);
     else
       for (format::DType type : {info.type, format::DType::I64, format::DType::I64})
         move(nextVector++, type, 1);
   }
-  if (keepsOutputs)
-    session.followDefaultStream();
 }
 
 void *DeviceRun::addOutput(size_t index, std::span<const int64_t> shape, remx_tensor *&tensor) {

@@ -16,7 +16,7 @@ static std::filesystem::path pluginFile(std::string_view name) {
 }
 
 static bool lists(const format::Manifest &manifest, std::string_view library) {
-  return std::ranges::count(manifest.libraries, library) > 0;
+  return std::ranges::contains(manifest.libraries, library);
 }
 
 static void *findEntry(const char *plugin, const char *symbol, const char *title,
@@ -55,9 +55,9 @@ std::unique_ptr<plugin::DeviceModule> openDevice(const format::Manifest &manifes
                                                  std::span<const std::byte> weights) {
   if (!lists(manifest, "cuda"))
     return nullptr;
-  void *entry = findEntry("cuda", "remx_device_plugin_open_2", "CUDA", "another --target");
+  void *entry = findEntry("cuda", "remx_device_plugin_open_3", "CUDA", "another --target");
   return std::unique_ptr<plugin::DeviceModule>(
-      reinterpret_cast<decltype(&remx_device_plugin_open_2)>(entry)(weights.data(),
+      reinterpret_cast<decltype(&remx_device_plugin_open_3)>(entry)(weights.data(),
                                                                     weights.size()));
 }
 

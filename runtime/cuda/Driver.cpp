@@ -52,9 +52,14 @@ void startDriver() {
 
 bool ownsDriver() { return starter == getpid(); }
 
+int driverVersion() {
+  int version = 0;
+  REMX_CUDA(cuDriverGetVersion, &version);
+  return version;
+}
+
 int toolkitVersion() {
-  int driver = 0;
-  REMX_CUDA(cuDriverGetVersion, &driver);
+  int driver = driverVersion();
   if (driver < 12000)
     throwError(REMX_ERROR_UNSUPPORTED, "the driver is for CUDA {}, and remx needs 12 or later",
                driver / 1000);

@@ -28,6 +28,8 @@ void startDriver();
 /// Whether this process is the one that started it. CUDA does not survive a `fork`.
 bool ownsDriver();
 
+/// As 12030 for CUDA 12.3.
+int driverVersion();
 /// The latest major version of CUDA's libraries that remx, the driver and the calling
 /// thread's card can all use.
 int toolkitVersion();

@@ -29,6 +29,7 @@ Gpu::Gpu(int number) {
   CUdevice device = 0;
   REMX_CUDA(cuDeviceGet, &device, number);
   capability = capabilityOf(device);
+  overlapsKernels = capability >= 90 && driverVersion() >= 12030;
   REMX_CUDA(cuDevicePrimaryCtxRetain, &context, device);
 }
 

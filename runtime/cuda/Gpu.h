@@ -40,6 +40,8 @@ public:
 
   /// As 75 for 7.5.
   int capability = 0;
+  /// Whether a graph can start a kernel before the one that it depends on has finished.
+  bool overlapsKernels = false;
 
 private:
   explicit Gpu(int number);

@@ -16,7 +16,7 @@ void LaunchQueue::add(CUfunction function, std::span<const int64_t> parameters, 
     throwError(REMX_ERROR_UNSUPPORTED, "the inputs are too large for one launch on the GPU");
   pending.insert(pending.end(), {std::bit_cast<int64_t>(function), blocks, threads, sharedBytes,
                                  std::ssize(parameters)});
-  pending.insert(pending.end(), parameters.begin(), parameters.end());
+  pending.append_range(parameters);
 }
 
 bool LaunchQueue::isFull() const { return pending.size() >= mostWords; }
@@ -46,8 +46,12 @@ std::shared_ptr<CUgraphExec_st> LaunchQueue::record() {
   CUgraphNode last = nullptr;
   forEachLaunch([&](const CUDA_KERNEL_NODE_PARAMS &launch) {
     CUgraphNode before = last;
-    REMX_CUDA(cuGraphAddKernelNode, &last, graph, before ? &before : nullptr, before ? 1 : 0,
-              &launch);
+    bool follows = before && !overlaps;
+    REMX_CUDA(cuGraphAddKernelNode, &last, graph, follows ? &before : nullptr, follows, &launch);
+    CUgraphEdgeData early{.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                          .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+    if (before && overlaps)
+      REMX_CUDA(cuGraphAddDependencies, graph, &before, &last, &early, 1);
   });
   CUgraphExec ready = nullptr;
   REMX_CUDA(cuGraphInstantiateWithFlags, &ready, graph, 0);

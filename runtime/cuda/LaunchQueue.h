@@ -23,6 +23,9 @@ public:
   /// Whether waiting for more would leave the card idle for too long.
   bool isFull() const;
 
+  /// Whether a graph's kernels may start early, which hides the time that a launch takes.
+  bool overlaps = false;
+
 private:
   /// For each launch: its function, blocks, threads, shared bytes, parameter count and parameters.
   using Sequence = std::vector<int64_t>;

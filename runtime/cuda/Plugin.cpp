@@ -16,6 +16,8 @@ struct Resident {
   std::mutex mutex;
   std::shared_ptr<void> weights;
   std::shared_ptr<CUmod_st> kernels;
+  /// Whether each waits for the one before it by itself.
+  bool kernelsWait = false;
 };
 
 /// Numbered blocks of memory, which only grow.
@@ -73,8 +75,11 @@ public:
 
   void loadKernels(const char *source) override {
     std::lock_guard lock(resident.mutex);
-    if (!resident.kernels)
+    if (!resident.kernels) {
       resident.kernels = cuda::loadKernels(gpu, source);
+      resident.kernelsWait = std::string_view(source).contains("griddepcontrol.wait");
+    }
+    launches.overlaps = resident.kernelsWait && gpu.overlapsKernels;
     kernels = resident.kernels.get();
   }
 
@@ -114,11 +119,15 @@ public:
       REMX_CUDA(cuMemcpyDtoHAsync, target, addressOf(source), bytes, flush());
   }
 
-  std::shared_ptr<void> clone(const void *source, size_t bytes) override {
-    CUstream queue = flush();
-    std::shared_ptr<void> copy = gpu.allocate(bytes);
+  void copyOnDevice(void *target, const void *source, size_t bytes) override {
     if (bytes > 0)
-      REMX_CUDA(cuMemcpyDtoDAsync, addressOf(copy.get()), addressOf(source), bytes, queue);
+      REMX_CUDA(cuMemcpyDtoDAsync, addressOf(target), addressOf(source), bytes, flush());
+  }
+
+  std::shared_ptr<void> clone(const void *source, size_t bytes) override {
+    flush();
+    std::shared_ptr<void> copy = gpu.allocate(bytes);
+    copyOnDevice(copy.get(), source, bytes);
     return copy;
   }
 
@@ -191,7 +200,7 @@ private:
 } // namespace
 } // namespace remx::cuda
 
-remx::plugin::DeviceModule *remx_device_plugin_open_2(const std::byte *weights,
+remx::plugin::DeviceModule *remx_device_plugin_open_3(const std::byte *weights,
                                                       size_t weightBytes) {
   return new remx::cuda::Module({weights, weightBytes});
 }

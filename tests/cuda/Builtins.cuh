@@ -58,6 +58,43 @@ unsigned short roundToHalf(T x) {
   return __builtin_bit_cast(unsigned short, _Float16(x));
 }
 
+inline void awaitEarlierKernels() {}
+
+// A copy spoils its target at once, and arrives as late as it may.
+namespace copies {
+struct Copy {
+  char *target, *source;
+  int bytes, group;
+};
+struct Pending {
+  Copy all[256];
+  unsigned first, end;
+  int groups;
+};
+static Pending pending[256];
+
+template <int Bytes>
+void start(char *target, char *source, bool exists) {
+  Pending &own = pending[currentThread->number];
+  if (((unsigned long)target | (exists ? (unsigned long)source : 0)) % Bytes ||
+      own.end - own.first == 256)
+    __builtin_trap();
+  __builtin_memset(target, -1, Bytes);
+  own.all[own.end++ % 256] = {target, exists ? source : nullptr, Bytes, own.groups};
+}
+inline void closeGroup() { ++pending[currentThread->number].groups; }
+template <int Groups>
+void awaitAllBut() {
+  Pending &own = pending[currentThread->number];
+  for (; own.first != own.end && own.all[own.first % 256].group < own.groups - Groups;
+       ++own.first) {
+    Copy &copy = own.all[own.first % 256];
+    copy.source ? memcpy(copy.target, copy.source, copy.bytes)
+                : __builtin_memset(copy.target, 0, copy.bytes);
+  }
+}
+} // namespace copies
+
 // So are the tensor cores. This follows the fragments' layouts in the PTX manual, element by
 // element.
 template <typename T>
@@ -96,6 +133,22 @@ TENSOR_CORES(bf16, 2, __builtin_bit_cast(float, bits << 16))
 namespace tf32 {
 inline unsigned narrow(float x) { return x != x ? ~0u : __builtin_bit_cast(unsigned, x) + 0x1000; }
 } // namespace tf32
+
+namespace f16 {
+inline unsigned narrow(float low, float high) {
+  return roundToHalf(low) | unsigned(roundToHalf(high)) << 16;
+}
+} // namespace f16
+
+namespace bf16 {
+inline unsigned narrow(float low, float high) {
+  auto rounded = [](float x) {
+    auto bits = __builtin_bit_cast(unsigned, x);
+    return x != x ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+  };
+  return rounded(low) | rounded(high) << 16;
+}
+} // namespace bf16
 
 template <typename T>
 T toParameter(long word) {

@@ -33,6 +33,7 @@ struct CUevent_st {
 };
 struct CUgraph_st {
   std::vector<Work> nodes;
+  std::set<std::pair<CUgraphNode, CUgraphNode>> edges;
 };
 struct CUgraphExec_st : CUgraph_st {};
 // NOLINTEND(readability-identifier-naming)
@@ -324,22 +325,38 @@ CUresult cuGraphDestroy(CUgraph graph) {
   return inContext([&] { delete graph; });
 }
 
-/// A node is its position, counted from 1. One that does not depend on the last goes before all.
+/// A node is its position, counted from 1.
 CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies,
                               size_t count, const CUDA_KERNEL_NODE_PARAMS *launch) {
   return inContext([&] {
     Work work = prepare(*launch);
     if (!work)
       return CUDA_ERROR_INVALID_VALUE;
-    bool follows = count == 1 && reinterpret_cast<size_t>(dependencies[0]) == graph->nodes.size();
-    graph->nodes.insert(follows ? graph->nodes.end() : graph->nodes.begin(), work);
+    graph->nodes.push_back(work);
     *node = reinterpret_cast<CUgraphNode>(graph->nodes.size());
+    if (count == 1)
+      graph->edges.emplace(dependencies[0], *node);
     return CUDA_SUCCESS;
   });
 }
 
+CUresult cuGraphAddDependencies(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
+                                const CUgraphEdgeData *, size_t count) {
+  return inContext([&] {
+    for (size_t i = 0; i < count; ++i)
+      graph->edges.emplace(from[i], to[i]);
+  });
+}
+
+/// A node that does not depend on the one before it goes before all.
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *ready, CUgraph graph, unsigned long long) {
-  return inContext([&] { *ready = new CUgraphExec_st{*graph}; });
+  return inContext([&] {
+    std::vector<Work> &order = (*ready = new CUgraphExec_st)->nodes;
+    for (size_t i = 0; i < graph->nodes.size(); ++i) {
+      bool follows = graph->edges.contains({CUgraphNode(i), CUgraphNode(i + 1)});
+      order.insert(follows ? order.end() : order.begin(), graph->nodes[i]);
+    }
+  });
 }
 CUresult cuGraphExecDestroy(CUgraphExec ready) {
   return inContext([&] { delete ready; });

@@ -51,9 +51,10 @@ def call(function, *arguments):
 class DeviceArray:
     """A copy of a float array, which is queued on the legacy default stream and not waited for."""
 
-    def __init__(self, array, card=0):
+    def __init__(self, array, card=0, offset=0):
         data, dense = c_void_p(), array.ravel(order="K")
-        call("cuMemAlloc_v2", byref(data), c_size_t(array.nbytes))
+        call("cuMemAlloc_v2", byref(data), c_size_t(offset + array.nbytes))
+        data.value += offset
         source = c_void_p(dense.ctypes.data)
         call("cuMemcpyHtoDAsync_v2", data, source, c_size_t(array.nbytes), LEGACY_STREAM)
         extents = c_int64 * array.ndim

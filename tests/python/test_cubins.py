@@ -98,7 +98,7 @@ def test_ptx_has_wide_accesses_and_no_local_memory(graph):
     y = sym.Convolution(graph.input(8, 64, 56, 56), kernel=(3, 3), pad=(1, 1), num_filter=64)
     checkpoint = graph.save(sym.relu(y))
     ptx = emit(checkpoint.symbol, checkpoint.params, {"data": ("n", 64, 56, 56)}, "ptx")
-    for instruction in ("ld.global.nc.v4", "ld.shared.v4", "st.global.v4", "fma.rn.ftz.f32"):
+    for instruction in ("ld.global.v4", "ld.shared.v4", "st.global.v4", "fma.rn.ftz.f32"):
         assert instruction in ptx
     assert ".local" not in ptx
 

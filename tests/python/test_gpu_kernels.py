@@ -7,7 +7,7 @@ import remx
 from random_layers import KINDS, RandomLayers, compare_with_mxnet
 from reference.agreement import MODEL_TOLERANCE, OPERATOR_TOLERANCE
 from reference.symbols import sym
-from small_graph import assert_matches
+from small_graph import N, assert_matches
 
 pytestmark = pytest.mark.usefixtures("guard_pages")
 
@@ -33,13 +33,14 @@ def test_random_layers(any_graph, kind, libraries):
 @pytest.mark.parametrize(
     ("tile", "rows", "depth", "columns"),
     [
-        ("128x64", 12700, 20, 60),
-        ("64x64", 6300, 20, 60),
-        ("128x16", 12700, 36, 12),
+        ("128x64", 12700, 68, 60),
+        ("64x64", 100, 260, 4000),
+        ("64x32", 50, 132, 4000),
+        ("128x16", 6300, 68, 12),
         ("32x32", 1550, 68, 60),
-        ("16x16", 500, 132, 44),
-        ("4x64", 100, 68, 252),
-        ("4x16", 7, 600, 400),
+        ("16x16", 500, 260, 44),
+        ("4x64", 3, 260, 12000),
+        ("1x64", 1, 260, 12000),
         ("1x16", 1, 600, 100),
     ],
 )
@@ -60,7 +61,7 @@ def rounded(values, precision):
     ("tile", "rows", "depth", "columns"),
     [
         ("128x64", 12700, 36, 60),
-        ("64x64", 6300, 37, 61),
+        ("64x64", 7, 133, 12001),
         ("128x16", 12700, 36, 12),
         ("32x32", 1550, 69, 60),
         ("16x16", 500, 132, 45),
@@ -106,6 +107,17 @@ def test_softmax_by_each_team(graph, algorithm, shape, axis):
 
 def test_several_reductions_in_one_block(graph):
     check_algorithm(graph, sym.LayerNorm(graph.input(2, 3000)), "blocks")
+
+
+@pytest.mark.parametrize("shape", [(2, 64, 96), (3, 45, 70)])
+def test_transposition_in_patches(graph, shape):
+    check_algorithm(graph, sym.transpose(graph.input(*shape), axes=(0, 2, 1)), "patches", 0)
+
+
+def test_depth_shared_out_between_blocks(any_graph, monkeypatch):
+    monkeypatch.setenv("REMX_FORCE", "split-depth")
+    x = sym.Convolution(any_graph.input(N, 24, 5, 6), kernel=(3, 3), pad=(1, 1), num_filter=10)
+    any_graph.check(x, sym.FullyConnected(any_graph.input(N, 3, 40), num_hidden=9, flatten=False))
 
 
 def test_depthwise_convolution_in_packs(graph):

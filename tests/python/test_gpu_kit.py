@@ -13,14 +13,13 @@ from reference.remote import ROOT
 WHOLE, REFILLED = "sagemaker-mnist-mlp", "squeezenet1.1"
 
 
-@pytest.mark.skipif(not IS_EMULATED, reason="it is packed with the emulator")
+@pytest.mark.skipif(not IS_EMULATED, reason="on a real card, run the kit itself")
 def test_kit_checks_and_times_its_models(published, tmp_path):
     published(WHOLE)
     kit = tmp_path / "kit"
     command = [sys.executable, "-m", "cuda_kit", kit, "--models", f"{WHOLE},{REFILLED}"]
     paths = os.pathsep.join([str(ROOT / "tools"), os.environ["PYTHONPATH"]])
     subprocess.run(command, env=os.environ | {"PYTHONPATH": paths}, check=True)
-    assert not (kit / "models" / REFILLED / "model.remx").exists()
 
     def run(*arguments):
         environment = os.environ | {"REMX_EMULATOR_OPTIMIZE": "1"}

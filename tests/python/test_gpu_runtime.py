@@ -84,6 +84,11 @@ def test_arrays_on_the_gpu_stay_there(network, rng):
         assert_matches([to_numpy(result)], network.expected(given))
 
 
+def test_slice_of_an_array_on_the_gpu_need_not_be_aligned(network):
+    result = network.load()(DeviceArray(network.inputs["data"], offset=4))
+    assert_matches([to_numpy(result)], network.expected())
+
+
 def test_result_on_the_gpu_feeds_another_model(graph):
     checkpoint = graph.save(sym.tanh(graph.input(4, 6)))
     model, x = checkpoint.load(), checkpoint.inputs["data"]

@@ -7,11 +7,11 @@ from typing import Any
 
 import torch
 from torch import fx
+from torch._inductor import config
 from torch.nn import functional
 
 from reference.agreement import Array
 
-Run = Callable[[list[Array]], list[Array]]
 ONNX_TYPES = {1: torch.float32, 7: torch.int64, 9: torch.bool}
 
 
@@ -119,22 +119,26 @@ def build(recipe: Mapping[str, Any]) -> Any:
     return fx.GraphModule(root, graph).eval()
 
 
-def load(path: Path, precision: str) -> dict[str, Run]:
+def load(
+    path: Path, inputs: Mapping[str, Array], precision: str
+) -> dict[str, Callable[[], object]]:
     if not torch.cuda.is_available():
         return {}
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = precision == "tf32"
+    # Choices that were measured while other processes used the card must not be kept.
+    config.autotune_local_cache = False
     narrow = {"f16": torch.float16, "bf16": torch.bfloat16}.get(precision)
     torch.compiler.reset()
-    module = build(json.loads(path.read_text())).cuda().requires_grad_(False)
+    torch.manual_seed(0)
+    recipe = json.loads(path.read_text())
+    module = build(recipe).cuda().requires_grad_(False)
+    arrays = [inputs[name] for name in recipe["inputs"]]
 
-    def runner(function: Callable[..., Any]) -> Run:
-        def run(inputs: list[Array]) -> list[Array]:
-            with torch.inference_mode(), torch.autocast("cuda", narrow, enabled=bool(narrow)):
-                results = function(*(torch.from_numpy(x).cuda() for x in inputs))
-                return [result.float().cpu().numpy() for result in results]
-
-        return run
+    def run(function: Callable[..., Any]) -> list[Array]:
+        with torch.inference_mode(), torch.autocast("cuda", narrow, enabled=bool(narrow)):
+            results = function(*(torch.from_numpy(x).cuda() for x in arrays))
+            return [result.float().cpu().numpy() for result in results]
 
     compiled = torch.compile(module, mode="reduce-overhead")
-    return {"PyTorch eager": runner(module), "torch.compile": runner(compiled)}
+    return {"PyTorch eager": lambda: run(module), "torch.compile": lambda: run(compiled)}

@@ -22,8 +22,6 @@ struct BFloat {
 // Memory
 
 using Pointer = char *;
-// No kernel reads or writes through one parameter what it writes through another.
-using Parameter = char *__restrict__;
 
 REMX_INLINE Pointer sharedMemory() {
   extern __shared__ __align__(16) char sharedBytes[];
@@ -57,29 +55,55 @@ REMX_INLINE T laneOf(const Pack<T> &pack, uint64_t lane) {
   return pack.lanes[lane];
 }
 template <typename T>
-REMX_INLINE Pack<T> loadAlignedPack(Pointer address) {
+REMX_INLINE Pack<T> loadPack(Pointer address) {
   return load<Pack<T>>(address);
 }
 template <typename T>
-REMX_INLINE void storeAlignedPack(Pointer address, T a, T b, T c, T d) {
+REMX_INLINE void storePack(Pointer address, T a, T b, T c, T d) {
   store(address, Pack<T>{{a, b, c, d}});
 }
 
-// A slice, or a caller's array, may start anywhere.
-template <typename T>
-REMX_INLINE Pack<T> loadPack(Pointer address) {
-  if (uint64_t(address) % alignof(Pack<T>) == 0)
-    return loadAlignedPack<T>(address);
-  const T *at = (T *)address;
-  return {{at[0], at[1], at[2], at[3]}};
+#ifdef __CUDA_ARCH__
+// Lets the next kernel start, too. No pointer may be `restrict`, or loads would move above this.
+REMX_INLINE void awaitEarlierKernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
 }
-template <typename T>
-REMX_INLINE void storePack(Pointer address, T a, T b, T c, T d) {
-  if (uint64_t(address) % alignof(Pack<T>) == 0)
-    return storeAlignedPack(address, a, b, c, d);
-  T *at = (T *)address;
-  at[0] = a, at[1] = b, at[2] = c, at[3] = d;
+
+// To shared memory. They run beside the thread where the card can do that.
+namespace copies {
+#if __CUDA_ARCH__ >= 800
+template <int Bytes>
+REMX_INLINE void start(Pointer target, Pointer source, bool exists) {
+  auto place = uint32_t(__cvta_generic_to_shared(target));
+  if (Bytes == 16)
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(place), "l"(source),
+                 "r"(exists ? 16 : 0));
+  else
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(place), "l"(source),
+                 "r"(exists ? 4 : 0));
 }
+REMX_INLINE void closeGroup() { asm volatile("cp.async.commit_group;"); }
+template <int Groups>
+REMX_INLINE void awaitAllBut() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(Groups) : "memory");
+}
+#else
+template <int Bytes>
+REMX_INLINE void start(Pointer target, Pointer source, bool exists) {
+  if (Bytes == 16)
+    store(target, loadIf(exists, source, Pack<float>{}));
+  else
+    store(target, loadIf(exists, source, 0.0f));
+}
+REMX_INLINE void closeGroup() {}
+template <int Groups>
+REMX_INLINE void awaitAllBut() {}
+#endif
+} // namespace copies
+#endif
 
 template <typename T, typename... Rest>
 REMX_INLINE T nth(uint64_t position, T first, Rest... rest) {

@@ -1,5 +1,5 @@
-// For each format of factors, `narrow` rounds one, and `multiplyAdd` adds the product of a warp's
-// fragments `a` and `b` to the sums `c`. Multiplier.cpp says what each thread holds.
+// For each format of factors, `narrow` rounds a word of them, and `multiplyAdd` adds the product of
+// a warp's fragments `a` and `b` to the sums `c`. Multiplier.cpp says what each thread holds.
 
 #ifdef __CUDA_ARCH__
 
@@ -26,25 +26,29 @@ REMX_INLINE uint32_t narrow(float x) {
 REMX_MULTIPLY_ADD(REMX_MMA("m16n8k8", "tf32", REMX_ALL_FACTORS))
 } // namespace tf32
 
+#define REMX_NARROW(instructions)                                                                  \
+  REMX_INLINE uint32_t narrow(float low, float high) {                                             \
+    uint32_t bits;                                                                                 \
+    asm(instructions : "=r"(bits) : "f"(low), "f"(high));                                          \
+    return bits;                                                                                   \
+  }
+
 namespace f16 {
 #if __CUDA_ARCH__ >= 800
+REMX_NARROW("cvt.rn.f16x2.f32 %0, %2, %1;")
 REMX_MULTIPLY_ADD(REMX_MMA("m16n8k16", "f16", REMX_ALL_FACTORS))
 #else
+REMX_INLINE uint32_t narrow(float low, float high) {
+  return arith::roundToHalf(low) | uint32_t(arith::roundToHalf(high)) << 16;
+}
 REMX_MULTIPLY_ADD(REMX_MMA("m16n8k8", "f16", "{%4, %5}, {%8}")
                       REMX_MMA("m16n8k8", "f16", "{%6, %7}, {%9}"))
 #endif
 } // namespace f16
 
 namespace bf16 {
+REMX_NARROW("cvt.rn.bf16x2.f32 %0, %2, %1;")
 REMX_MULTIPLY_ADD(REMX_MMA("m16n8k16", "bf16", REMX_ALL_FACTORS))
 } // namespace bf16
 
 #endif
-
-namespace f16 {
-REMX_INLINE uint16_t narrow(float x) { return arith::truncf<Half>(x).bits; }
-} // namespace f16
-
-namespace bf16 {
-REMX_INLINE uint16_t narrow(float x) { return arith::truncf<BFloat>(x).bits; }
-} // namespace bf16

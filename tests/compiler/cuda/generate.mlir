@@ -13,7 +13,7 @@
 // EMITC: call_opaque "loadPack"
 // EMITC-COUNT-4: unary_minus
 // EMITC: call_opaque "storePack"
-// CUDA: remx.cuda_source = {{.*}}__global__ __launch_bounds__(256) void negate(Parameter v1, Parameter v2)
+// CUDA: remx.cuda_source = {{.*}}__global__ __launch_bounds__(256) void negate(Pointer v1, Pointer v2)
 // CUDA-NOT: emitc.func
 exec.kernel @negate strides [#nn.exprs<[128, 1]>, #nn.exprs<[128, 1]>] {
 ^bb0(%x: tensor<16x128xf32>):

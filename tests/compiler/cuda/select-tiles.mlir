@@ -4,9 +4,9 @@
 
 // A large product fills the card with the largest tile.
 // CHECK-LABEL: @large
-// CHECK: nn.matmul {{.*}} using direct tile [128, 64, 16, 8, 0]
+// CHECK: nn.matmul {{.*}} using direct tile [128, 64, 16, 8, 8, 128, 0]
 // F16-LABEL: @large
-// F16: tile [128, 64, 32, 8, 2]
+// F16: tile [128, 64, 16, 4, 8, 256, 2]
 // CALLS-LABEL: @large
 // CALLS: nn.matmul {{.*}} using library
 func.func @large(%x: tensor<4096x512xf32>, %w: tensor<512x512xf32>) -> tensor<4096x512xf32> {
@@ -16,9 +16,9 @@ func.func @large(%x: tensor<4096x512xf32>, %w: tensor<512x512xf32>) -> tensor<40
 
 // One row leaves most of a block's threads to share out the depth.
 // CHECK-LABEL: @one_row
-// CHECK: nn.matmul {{.*}} using direct tile [1, 16, 256, 1, 0]
+// CHECK: nn.matmul {{.*}} using direct tile [1, 16, 256, 1, 4, 256, 0]
 // F16-LABEL: @one_row
-// F16: tile [1, 16, 256, 1, 0]
+// F16: tile [1, 16, 256, 1, 4, 256, 0]
 func.func @one_row(%x: tensor<1x512xf32>, %w: tensor<512x512xf32>) -> tensor<1x512xf32> {
   %0 = nn.matmul %x, %w : (tensor<1x512xf32>, tensor<512x512xf32>) -> tensor<1x512xf32>
   return %0 : tensor<1x512xf32>
