@@ -39,7 +39,7 @@ Value lower(Builder &b, mx::PoolingOp op) {
   return compute(b, op.getType(), [&](Element &e, Indices at) {
     Shape origins, begins, ends;
     Expr count = 1;
-    for (auto [axis, kernel, stride, pad] :
+    for (const auto &[axis, kernel, stride, pad] :
          llvm::enumerate(op.getKernel(), op.getStride(), op.getPad())) {
       const Expr &extent = input[2 + axis];
       Expr origin = origins.emplace_back(at[2 + axis] * stride - pad);

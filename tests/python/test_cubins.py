@@ -48,6 +48,8 @@ def compile_to_cubin(source, capability):
 
 
 def check_cubins(source, least_capability=0):
+    # Kernels overlap, so one that did not wait would race, and the emulator would not show it.
+    assert source.count("awaitEarlierKernels();") == source.count("__global__")
     for capability in (text for text in CAPABILITIES if int(text) >= least_capability):
         spills = compile_to_cubin(source, capability)
         assert len(spills) == source.count("__global__")

@@ -16,7 +16,7 @@ ELEMENTS = 2**26
 x, y = mx.sym.var("x"), mx.sym.var("y")
 
 # Each graph with the shapes of its inputs. It is charged for reading them and writing its output.
-GRAPHS = {
+GRAPHS: dict[str, tuple[Any, dict[str, tuple[int, ...]]]] = {
     "add, scale, tanh": (mx.sym.tanh((x + y) * 0.5), {"x": (ELEMENTS,), "y": (ELEMENTS,)}),
     "broadcast multiply": (mx.sym.broadcast_mul(x, y), {"x": (64, 256, 4096), "y": (64, 256, 1)}),
     "sum of rows": (mx.sym.sum(x, axis=1), {"x": (2**16, 1024)}),

@@ -21,8 +21,13 @@ TOLERANCES = {"f32": agreement.MODEL_TOLERANCE, "tf32": 2**-7, "f16": 2**-7, "bf
 
 
 def _moments(array: Array) -> dict[str, Any]:
-    measures = {"mean": np.mean, "deviation": np.std, "least": np.min, "most": np.max}
-    return {"shape": array.shape} | {key: float(of(array)) for key, of in measures.items()}
+    measures = {
+        "mean": array.mean(),
+        "deviation": array.std(),
+        "least": array.min(),
+        "most": array.max(),
+    }
+    return {"shape": array.shape} | {key: float(value) for key, value in measures.items()}
 
 
 def _noise(name: str, moments: Mapping[str, Any]) -> Array:
