@@ -166,14 +166,12 @@ std::optional<Listing> listFolderOrPrefix(const fs::path &path) {
 }
 
 Checkpoint checkpointInMemory(const fs::path &name, const Options &options) {
-  auto copy = [&](std::span<const std::byte> bytes) {
-    return ModelFile(name, makeBlob(std::vector(bytes.begin(), bytes.end())));
-  };
-  Checkpoint checkpoint{copy(options.symbolBytes)};
+  Checkpoint checkpoint{ModelFile(name, {options.symbolBytes}).detached()};
   if (options.paramsBytes.empty())
     checkpoint.whyNoParams = fmt::format("{}: no weights were given", name.string());
   else
-    checkpoint.params = copy(options.paramsBytes);
+    checkpoint.params =
+        ModelFile(name, makeBlob(std::vector(std::from_range, options.paramsBytes)));
   return checkpoint;
 }
 

@@ -28,6 +28,12 @@ TEST(CompilerApi, CompiledBytesLoadInTheRuntime) {
   expectQuarters(Module::load(bytes->bytes(), bytes).run({&row, 1}));
 }
 
+TEST(CompilerApi, AnOutsizeGraphInMemoryIsRefused) {
+  std::vector<std::byte> graph((512 << 20) + 1);
+  EXPECT_THAT([&] { Model::load("graph", {.symbolBytes = graph}); },
+              testing::ThrowsMessage<Error>(HasSubstr("over 512 MiB")));
+}
+
 TEST(CompilerApi, AModelCompilesOnItsFirstRun) {
   Model model = Model::load(SOFTMAX_MODEL);
   EXPECT_THAT(model.inputNames(), ElementsAre("data"));
