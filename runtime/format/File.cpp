@@ -60,7 +60,10 @@ AtomicFile::AtomicFile(fs::path destination) : path(std::move(destination)) {
     // Process ids repeat between containers that share a folder, so the name is random.
     std::random_device random;
     temporary = path.parent_path() / fmt::format(".remx-{:08x}{:08x}.tmp", random(), random());
-    file = openFile(temporary, O_WRONLY | O_CREAT | O_EXCL);
+    file = openUnnamedFile(path.parent_path());
+    isUnnamed = file >= 0;
+    if (!isUnnamed)
+      file = openFile(temporary, O_WRONLY | O_CREAT | O_EXCL);
   }
   if (file < 0)
     throwErrno("write", path);
@@ -88,7 +91,7 @@ void AtomicFile::write(std::span<const std::byte> bytes) {
 // There is no fsync, which would add the disk's time to every compile. Modules and ZIP archives
 // carry checksums that reveal a file torn by a power cut.
 void AtomicFile::commit() {
-  if (close(std::exchange(file, -1)) != 0)
+  if ((isUnnamed && !nameFile(file, temporary)) || close(std::exchange(file, -1)) != 0)
     throwErrno("write", path);
   std::error_code error;
   if (!temporary.empty())

@@ -27,6 +27,7 @@ public:
 private:
   std::filesystem::path path, temporary;
   int file = -1;
+  bool isUnnamed = false;
 };
 
 void writeFileAtomically(const std::filesystem::path &path, std::span<const std::byte> bytes);

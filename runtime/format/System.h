@@ -15,6 +15,12 @@ constexpr bool isWindows = false;
 /// Like `open`, for bytes, and not inherited by other programs.
 int openFile(const std::filesystem::path &path, int flags);
 
+/// Opens a new file in `folder` for writing, which vanishes with the process unless it gets a name.
+/// Returns -1 where the system cannot do that.
+int openUnnamedFile(const std::filesystem::path &folder);
+/// Fails if `path` exists.
+bool nameFile(int descriptor, const std::filesystem::path &path);
+
 /// Like `pthread_atfork`.
 void onFork(void (*prepare)(), void (*parent)(), void (*child)());
 

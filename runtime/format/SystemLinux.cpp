@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <unistd.h>
 
 namespace remx::format {
 namespace {
@@ -31,6 +32,18 @@ private:
 
 int openFile(const std::filesystem::path &path, int flags) {
   return open(path.c_str(), flags | O_CLOEXEC, 0666);
+}
+
+// Without privileges, such a file can be linked only through here.
+static constexpr const char *descriptors = "/proc/self/fd";
+
+int openUnnamedFile(const std::filesystem::path &folder) {
+  return access(descriptors, X_OK) == 0 ? openFile(folder / ".", O_WRONLY | O_TMPFILE) : -1;
+}
+
+bool nameFile(int descriptor, const std::filesystem::path &path) {
+  std::string source = fmt::format("{}/{}", descriptors, descriptor);
+  return linkat(AT_FDCWD, source.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
 void onFork(void (*prepare)(), void (*parent)(), void (*child)()) {

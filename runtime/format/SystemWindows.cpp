@@ -15,6 +15,9 @@ int openFile(const std::filesystem::path &path, int flags) {
   return _wopen(path.c_str(), flags | O_BINARY | O_NOINHERIT, S_IREAD | S_IWRITE);
 }
 
+int openUnnamedFile(const std::filesystem::path &) { return -1; }
+bool nameFile(int, const std::filesystem::path &) { return false; }
+
 // Windows has no fork.
 void onFork(void (*)(), void (*)(), void (*)()) {}
 

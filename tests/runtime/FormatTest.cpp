@@ -7,6 +7,7 @@
 #include "tests/runtime/ScratchFolder.h"
 #include "tests/runtime/TestModule.h"
 
+#include <csignal>
 #include <cstring>
 
 #include <fcntl.h>
@@ -105,6 +106,18 @@ TEST(AtomicFile, KeepsTheOldFileUntilCommitted) {
   EXPECT_EQ(folder.fileCount(), 1);
   writeFileAtomically(path, blobOf("new").bytes);
   EXPECT_EQ(asText(mapFile(path).bytes), "new");
+}
+
+TEST(AtomicFile, LeavesNothingWhenKilled) {
+  ScratchFolder folder;
+  auto path = folder.write("model", "old");
+  auto dieWriting = [&] {
+    AtomicFile file(path);
+    file.write(blobOf("unfinished").bytes);
+    std::raise(SIGKILL);
+  };
+  EXPECT_EXIT(dieWriting(), testing::KilledBySignal(SIGKILL), "");
+  EXPECT_EQ(folder.fileCount(), 1);
 }
 
 TEST(AtomicFile, WritesThroughALink) {
