@@ -16,7 +16,7 @@ struct Resident {
   std::mutex mutex;
   std::shared_ptr<void> weights;
   std::shared_ptr<CUmod_st> kernels;
-  /// Whether each waits for the one before it by itself.
+  /// Whether each waits for the one before it by itself, which those of a stored module may not.
   bool kernelsWait = false;
 };
 

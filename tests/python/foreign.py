@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import remx
+from reference.folder import read_arrays
 from reference.remote import ROOT
-from reference.snapshot import read_arrays
 
 WINE_SETTINGS = [
     f"WINEPREFIX={ROOT}/.dev/wine",

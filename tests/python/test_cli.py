@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from reference.snapshot import read_arrays
+from reference.folder import read_arrays
 from reference.symbols import sym
 from small_graph import assert_matches
 

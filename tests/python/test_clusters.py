@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from clients.environment import start_clusters
+from reference.folder import read_arrays
 from reference.remote import ROOT
-from reference.snapshot import read_arrays
 from small_graph import assert_matches
 
 DIGITS = ROOT / "examples/digits"

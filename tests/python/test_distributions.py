@@ -10,7 +10,7 @@ from scipy import stats
 
 import remx
 from goodness_of_fit import LEAST_CHANCE, assert_counts_follow, assert_follows
-from reference.snapshot import read_arrays
+from reference.folder import read_arrays
 from reference.symbols import sym, traced
 from small_graph import N, W
 

@@ -7,8 +7,8 @@ import sys
 import numpy as np
 
 from reference.agreement import MODEL_TOLERANCE
+from reference.folder import read_arrays
 from reference.remote import ROOT
-from reference.snapshot import read_arrays
 from small_graph import assert_matches
 
 DIGITS = ROOT / "examples/digits"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import remx
-from reference.snapshot import read_arrays
+from reference.folder import read_arrays
 
 
 def assert_same_arrays(actual, expected):

@@ -7,7 +7,7 @@ import pytest
 
 import remx
 from foreign import remx_run_for
-from reference.snapshot import read_arrays
+from reference.folder import read_arrays
 from reference.symbols import sym
 from small_graph import H, N, ReferenceRun, T, W, assert_alive, assert_matches
 

@@ -13,8 +13,9 @@ import numpy as np
 
 from reference import catalog
 from reference.agreement import Array
+from reference.folder import read_arrays
 from reference.remote import REFERENCE_PYTHON, ROOT, Remote, start_oracle
-from reference.snapshot import Snapshot, read_arrays
+from reference.snapshot import Snapshot
 
 STORE = ROOT / ".dev/benchmark"
 SAMPLES = 8
@@ -22,6 +23,7 @@ _HERE = Path(__file__).parent
 # Preparing is slow, so these are only the files that decide a model's graph, weights and results.
 _REFERENCE_SOURCES = [
     "catalog.py",
+    "folder.py",
     "graphs.py",
     "nodes.py",
     "oracle.py",

@@ -43,7 +43,8 @@ def add_code(stage: Path) -> None:
     )
     for script in SCRIPTS:
         shutil.copy(Path(__file__).with_name(script), stage / "cuda_kit")
-    shutil.copy(agreement.__file__, stage / "reference")
+    for script in ("agreement.py", "folder.py"):
+        shutil.copy(ROOT / "tools/reference" / script, stage / "reference")
 
 
 def add_model(stage: Path, name: str, oracle: Remote) -> None:

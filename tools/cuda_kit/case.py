@@ -4,7 +4,6 @@ import json
 import math
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ import numpy as np
 import remx
 from reference import agreement
 from reference.agreement import Array
+from reference.folder import ModelFolder, read_arrays
 from remx import mx
 
 MOST_KEPT_BYTES, MOST_KEPT_ELEMENTS, MOST_COMPARED_ELEMENTS = 500_000, 64, 10_000
@@ -45,18 +45,7 @@ def _sample(output: Array) -> Array:
     return output.ravel()[np.arange(MOST_COMPARED_ELEMENTS) * 1_000_003 % output.size]
 
 
-@dataclass(frozen=True)
-class Case:
-    folder: Path
-
-    @property
-    def symbol(self) -> Path:
-        return self.folder / "model-symbol.json"
-
-    @property
-    def params(self) -> Path:
-        return self.folder / "model-0000.params"
-
+class Case(ModelFolder):
     @property
     def recipe(self) -> Path:
         return self.folder / "recipe.json"
@@ -74,17 +63,15 @@ class Case:
 
     def read(self, part: str) -> dict[str, Array]:
         moments = json.loads((self.folder / f"{part}.json").read_text())
-        with np.load(self.folder / f"{part}.npz") as kept:
-            return {**kept} | {name: _noise(name, each) for name, each in moments.items()}
+        kept = read_arrays(self.folder / f"{part}.npz")
+        return kept | {name: _noise(name, each) for name, each in moments.items()}
 
     def write_expected(self, outputs: Sequence[Array]) -> None:
         np.savez(self.folder / "expected.npz", *map(_sample, outputs))
 
     def differences(self, outputs: Sequence[Array], precision: str) -> list[str]:
-        with np.load(self.folder / "expected.npz") as expected:
-            return agreement.differences(
-                list(map(_sample, outputs)), list(expected.values()), TOLERANCES[precision]
-            )
+        expected = list(read_arrays(self.folder / "expected.npz").values())
+        return agreement.differences(list(map(_sample, outputs)), expected, TOLERANCES[precision])
 
     def load(self, precision: str, libraries: str) -> remx.Model:
         if not self.params.exists():

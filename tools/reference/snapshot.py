@@ -2,28 +2,17 @@
 
 import shutil
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from reference.agreement import Array
 from reference.catalog import Model
+from reference.folder import ModelFolder, read_arrays
 from reference.remote import Remote
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    folder: Path
-
-    @property
-    def symbol(self) -> Path:
-        return self.folder / "model-symbol.json"
-
-    @property
-    def params(self) -> Path:
-        return self.folder / "model-0000.params"
-
+class Snapshot(ModelFolder):
     def inputs(self) -> dict[str, Array]:
         return read_arrays(self.folder / "inputs.npz")
 
@@ -42,8 +31,3 @@ class Snapshot:
         expected = dict(zip(names, oracle.run(self.symbol, self.params, inputs), strict=True))
         np.savez(self.folder / "inputs.npz", **inputs)  # type: ignore[arg-type]
         np.savez(self.folder / "expected.npz", **expected)
-
-
-def read_arrays(path: Path) -> dict[str, Array]:
-    with np.load(path) as archive:
-        return dict(archive)
